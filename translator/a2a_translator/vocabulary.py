@@ -1,8 +1,11 @@
 """What each version calls things. Every other module reads these tables."""
 
+from dataclasses import dataclass
 from typing import Final, Literal, NamedTuple
 
 Version = Literal["0.3", "1.0"]
+# 0.3 has two JSON forms: objects with a `kind` on JSON-RPC, and ProtoJSON on REST and gRPC.
+Dialect = Literal["0.3", "0.3-proto", "1.0"]
 
 VERSION_HEADER: Final = "A2A-Version"
 EXTENSIONS_HEADER: Final[dict[Version, str]] = {"0.3": "X-A2A-Extensions", "1.0": "A2A-Extensions"}
@@ -15,7 +18,8 @@ REST: Final = "HTTP+JSON"
 GRPC: Final = "GRPC"
 
 
-class Operation(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Operation:
     """One A2A call. Route placeholders are members of the 1.0 request."""
 
     name: str
@@ -96,6 +100,8 @@ OPERATIONS: Final = (
     DELETE_PUSH,
     GET_CARD,
 )
+
+PUSH_OPERATIONS: Final = frozenset((CREATE_PUSH, GET_PUSH, LIST_PUSH, DELETE_PUSH))
 
 # JSON-RPC method name, in either spelling -> its operation and the version that spells it so.
 METHODS: Final[dict[str, tuple[Operation, Version]]] = {

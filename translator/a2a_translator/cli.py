@@ -1,0 +1,77 @@
+"""The a2a-translate command."""
+
+import io
+import json
+import sys
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import click
+
+from a2a_translator.api import WEBHOOK
+from a2a_translator.files import FileTranslation, LineError
+from a2a_translator.report import Loss
+from a2a_translator.vocabulary import METHODS, Version
+
+EXAMPLES = """\b
+Examples:
+  a2a-translate --to 1.0 tasks.jsonl > tasks-1.0.jsonl
+  a2a-translate --to 1.0 --method message/send reply.json
+  curl -sN ... | a2a-translate --to 0.3
+"""
+
+
+@click.command(epilog=EXAMPLES)
+@click.option("--to", type=click.Choice(["0.3", "1.0"]), required=True, help="Version to write.")
+@click.option(
+    "--method",
+    type=click.Choice([*METHODS, WEBHOOK]),
+    metavar="NAME",
+    help="The call that the responses answer, in either version's spelling, or 'webhook'.",
+)
+@click.option("--strict", is_flag=True, help="Stop at the first thing that would be lost.")
+@click.option("--protojson", is_flag=True, help="The 0.3 side is in its REST dialect.")
+@click.option(
+    "--double-base64",
+    is_flag=True,
+    help="That dialect has file content encoded twice, as Python's SDK has it.",
+)
+@click.argument("files", nargs=-1, type=click.File("rb", lazy=True), metavar="[FILE]...")
+@click.version_option(package_name="a2a-migrate")
+def main(
+    to: Version,
+    method: str | None,
+    strict: bool,
+    protojson: bool,
+    double_base64: bool,
+    files: tuple[BinaryIO, ...],
+) -> None:
+    """Translate A2A JSON, JSON Lines or an SSE capture, from each FILE or standard input.
+
+    The result goes to standard output, and anything that was lost to standard error.
+    """
+    output = sys.stdout.buffer
+    for file in files or (sys.stdin.buffer,):
+        name = click.format_filename(file.name)
+
+        def report(line: int, loss: Loss, name: str = name) -> None:
+            click.echo(f"{name}:{line}: lost {loss}", err=True)
+
+        translation = FileTranslation(to, report, method, strict, protojson, double_base64)
+        try:
+            with file as opened:
+                live = not opened.seekable()
+                for piece in translation.of(_lines(opened)):
+                    output.write(piece)
+                    if live:
+                        output.flush()
+        except LineError as error:
+            raise click.ClickException(f"{name}:{error}") from None
+        except UnicodeError as error:
+            raise click.ClickException(f"{name}: {error}; save the file as UTF-8") from None
+
+
+def _lines(file: BinaryIO) -> Iterator[bytes]:
+    buffered = io.BufferedReader(file)  # type: ignore[type-var]
+    encoding = json.detect_encoding(buffered.peek(4)[:4])
+    return map(str.encode, io.TextIOWrapper(buffered, encoding))

@@ -1,0 +1,63 @@
+"""Turns whatever a user passes as a document into JSON text."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from a2a_translator.jsontext import MAX_BYTES, TOO_DEEP, encode
+from a2a_translator.report import TranslationError
+
+
+def as_text(document: Any) -> bytes:
+    if type(document) is not bytes:
+        document = _serialised(document)
+    if len(document) > MAX_BYTES:
+        raise TranslationError("$", f"larger than the limit of {MAX_BYTES // 2**20} MiB")
+    text: bytes = document
+    return text
+
+
+def is_protobuf(document: object) -> bool:
+    return hasattr(document, "ListFields")
+
+
+def is_protobuf_03(document: Any) -> bool:
+    return is_protobuf(document) and bool(document.DESCRIPTOR.file.package == "a2a.v1")
+
+
+def _serialised(document: Any) -> bytes:
+    if isinstance(document, bytes | bytearray | memoryview):
+        return bytes(document)
+    if isinstance(document, str):
+        return document.encode(errors="backslashreplace")
+    if not isinstance(document, dict | list):
+        document = _dumped(document)
+    try:
+        return _json(document)
+    except RecursionError:
+        raise TranslationError("$", f"circular, or {TOO_DEEP}") from None
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TranslationError("$", f"not JSON: {error}") from None
+
+
+def _json(document: object) -> bytes:
+    """msgspec is ten times quicker, but writes NaN as null and cannot write a lone surrogate."""
+    try:
+        text = encode(document)
+        if b"null" not in text:
+            return text
+    except UnicodeEncodeError:
+        pass
+    return json.dumps(document, allow_nan=False, default=msgspec.to_builtins).encode()
+
+
+def _dumped(sdk_object: Any) -> object:
+    if is_protobuf(sdk_object):
+        from google.protobuf.json_format import MessageToDict
+
+        return MessageToDict(sdk_object)
+    if hasattr(sdk_object, "model_dump"):
+        return sdk_object.model_dump(mode="json", by_alias=True, exclude_none=True)
+    cause = f"expected JSON text, a dict or an SDK object, not {type(sdk_object).__name__}"
+    raise TranslationError("$", cause)

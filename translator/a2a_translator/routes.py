@@ -1,0 +1,91 @@
+"""REST routes and HTTP headers."""
+
+import re
+from collections.abc import Mapping
+from typing import Final, NamedTuple
+from urllib.parse import quote, unquote
+
+from a2a_translator import vocabulary as words
+from a2a_translator.report import TranslationError
+from a2a_translator.report import quote as shown
+from a2a_translator.vocabulary import EXTENSIONS_HEADER, VERSION_HEADER, Operation, Version
+
+_PLACEHOLDER: Final = re.compile(r"\{(\w+)\}")
+
+
+class Route(NamedTuple):
+    operation: Operation
+    version: Version
+    prefix: str
+    """What stands before the route: a mount point, or in 1.0 a tenant."""
+    ids: dict[str, str]
+
+
+def _pattern(template: str) -> str:
+    return _PLACEHOLDER.sub(r"(?P<\1>[^/]+)", template) + "/?$"
+
+
+def _routes() -> list[tuple[set[str], str, Operation, Version]]:
+    routes: list[tuple[set[str], str, Operation, Version]] = []
+    # Longest first, or `/tasks/{id}` would take `/tasks/{id}:subscribe` for an id.
+    for operation in sorted(words.OPERATIONS, key=lambda operation: -len(operation.route)):
+        # The specification's text says POST for a subscription, and its proto says GET.
+        verbs = {"GET", "POST"} if operation is words.SUBSCRIBE else {operation.verb}
+        old_route = operation.old_route or f"/v1{operation.route}"
+        routes.append((verbs, _pattern(old_route), operation, "0.3"))
+        routes.append((verbs, _pattern(operation.route), operation, "1.0"))
+    return routes
+
+
+_ROUTES: Final = _routes()
+
+
+def match_route(verb: str, path: str, version: Version | None = None) -> Route | None:
+    """Matches the end of a percent-encoded path. Without `version`, `/v1` means 0.3."""
+    path = path.replace("%3A", ":").replace("%3a", ":")
+    for verbs, pattern, operation, spelling in _ROUTES:
+        if verb in verbs and version in (None, spelling) and (match := re.search(pattern, path)):
+            ids = {name: unquote(value) for name, value in match.groupdict().items()}
+            return Route(operation, spelling, path[: match.start()], ids)
+    return None
+
+
+def segment(text: str) -> str:
+    """One path segment that cannot leave its place, whatever the text is."""
+    if not text.strip("."):
+        raise TranslationError("$", f"{shown(text)} cannot stand in a URL's path")
+    return quote(text, safe="")
+
+
+def route_path(operation: Operation, version: Version, ids: Mapping[str, str]) -> str:
+    template = operation.route if version == "1.0" else operation.old_route
+    if template is None:
+        raise TranslationError("$", f"0.3 has no route for {operation.name}")
+    return _PLACEHOLDER.sub(lambda match: segment(ids[match[1]]), template)
+
+
+def translate_route(verb: str, path: str, to: Version) -> tuple[str, str]:
+    """The verb and path of the same REST call in version `to`. A prefix and a query are kept."""
+    path, mark, query = path.partition("?")
+    route = match_route(verb.upper(), path)
+    if route is None:
+        raise TranslationError("$", f"{shown(f'{verb} {path}')} is not an A2A route")
+    translated = route.prefix + route_path(route.operation, to, route.ids)
+    return route.operation.verb, translated + mark + query
+
+
+def translate_headers(headers: Mapping[str, str], to: Version) -> dict[str, str]:
+    """The headers of the same request in version `to`."""
+    extension_names = {name.lower() for name in EXTENSIONS_HEADER.values()}
+    translated = {}
+    extensions: list[str] = []
+    for name, value in headers.items():
+        if name.lower() in extension_names:
+            extensions += (uri.strip() for uri in value.split(","))
+        elif name.lower() != VERSION_HEADER.lower():
+            translated[name] = value
+    if any(extensions):
+        translated[EXTENSIONS_HEADER[to]] = ",".join(dict.fromkeys(filter(None, extensions)))
+    if to == "1.0":
+        translated[VERSION_HEADER] = to
+    return translated
