@@ -113,9 +113,8 @@ class AnyScheme(Scheme):
     mtls_security_scheme: Scheme | None = None
 
     def __post_init__(self) -> None:
-        for name, wrapper in zip(
-            self.__struct_fields__, self.__struct_encode_fields__, strict=True
-        ):
+        names = zip(self.__struct_fields__, self.__struct_encode_fields__, strict=True)
+        for name, wrapper in names:
             if wrapper in _WRAPPED_TYPES and (inner := getattr(self, name)) is not None:
                 if self.type and self.type.lower() != _WRAPPED_TYPES[wrapper].lower():
                     raise ValueError("a security scheme must be of one type")

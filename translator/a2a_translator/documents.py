@@ -30,7 +30,7 @@ class Shape(NamedTuple):
     cls: type[Node] = Node
 
 
-_NODES: Final = {
+_NODES: Final[dict[type[Node], Shape]] = {
     cls: Shape("node", cls=cls) for cls in (Part, Artifact, Status, Card, PushConfig, Task)
 }
 

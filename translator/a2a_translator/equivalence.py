@@ -23,9 +23,9 @@ def assert_equivalent(
     __tracebackhide__ = True
     # Protobuf has one number type, so 3 and 3.0 can differ only where neither side used it.
     whole_floats = is_protobuf(actual) or is_protobuf(expected)
-    texts = [_meaning(document, method, ignore, whole_floats) for document in (expected, actual)]
-    if texts[0] != texts[1]:
-        diff = difflib.unified_diff(*texts, "expected, as 1.0", "actual, as 1.0", lineterm="")
+    wanted, got = (_meaning(each, method, ignore, whole_floats) for each in (expected, actual))
+    if wanted != got:
+        diff = difflib.unified_diff(wanted, got, "expected, as 1.0", "actual, as 1.0", lineterm="")
         raise AssertionError("\n".join(["the documents differ:", *diff]))
 
 

@@ -73,7 +73,7 @@ def explain(error: ValueError | RecursionError, path: str) -> TranslationError:
         return TranslationError(path, TOO_DEEP)
     if isinstance(error, UnicodeError):
         return NotJson(path, "the text is not UTF-8")
-    if type(error) is msgspec.DecodeError:
+    if isinstance(error, msgspec.DecodeError) and not isinstance(error, msgspec.ValidationError):
         return NotJson(path, f"not valid JSON ({error})")
     cause, found, inner = str(error).rpartition(" - at `$")
     if not found:

@@ -42,11 +42,8 @@ class Part(Node):
     file: File | None = None
 
     def __post_init__(self) -> None:
-        if not (
-            self.text is not None
-            and self.data is ABSENT
-            and self.file is self.raw is self.url is None
-        ):
+        is_text = self.text is not None and self.data is ABSENT and self.file is None
+        if not (is_text and self.raw is None and self.url is None):
             self._settle_content()
         self.kind = None
         if self.metadata:

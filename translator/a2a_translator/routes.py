@@ -1,5 +1,6 @@
 """REST routes and HTTP headers."""
 
+import functools
 import re
 from collections.abc import Mapping
 from typing import Final, NamedTuple
@@ -18,15 +19,17 @@ class Route(NamedTuple):
     version: Version
     prefix: str
     """What stands before the route: a mount point, or in 1.0 a tenant."""
+    suffix: str
     ids: dict[str, str]
 
 
-def _pattern(template: str) -> str:
-    return _PLACEHOLDER.sub(r"(?P<\1>[^/]+)", template) + "/?$"
+def _pattern(template: str) -> re.Pattern[str]:
+    return re.compile(_PLACEHOLDER.sub(r"(?P<\1>[^/]+)", template) + "/?$")
 
 
-def _routes() -> list[tuple[set[str], str, Operation, Version]]:
-    routes: list[tuple[set[str], str, Operation, Version]] = []
+@functools.cache
+def _routes() -> list[tuple[set[str], re.Pattern[str], Operation, Version]]:
+    routes: list[tuple[set[str], re.Pattern[str], Operation, Version]] = []
     # Longest first, or `/tasks/{id}` would take `/tasks/{id}:subscribe` for an id.
     for operation in sorted(words.OPERATIONS, key=lambda operation: -len(operation.route)):
         # The specification's text says POST for a subscription, and its proto says GET.
@@ -37,16 +40,13 @@ def _routes() -> list[tuple[set[str], str, Operation, Version]]:
     return routes
 
 
-_ROUTES: Final = _routes()
-
-
 def match_route(verb: str, path: str, version: Version | None = None) -> Route | None:
     """Matches the end of a percent-encoded path. Without `version`, `/v1` means 0.3."""
     path = path.replace("%3A", ":").replace("%3a", ":")
-    for verbs, pattern, operation, spelling in _ROUTES:
-        if verb in verbs and version in (None, spelling) and (match := re.search(pattern, path)):
+    for verbs, pattern, operation, spelling in _routes():
+        if verb in verbs and version in (None, spelling) and (match := pattern.search(path)):
             ids = {name: unquote(value) for name, value in match.groupdict().items()}
-            return Route(operation, spelling, path[: match.start()], ids)
+            return Route(operation, spelling, path[: match.start()], match[0], ids)
     return None
 
 

@@ -86,7 +86,7 @@ def _plain(value: object) -> Json:
 def _common(
     card: Card, path: str, losses: list[Loss], scheme: Callable[[Scheme, str, list[Loss]], Json]
 ) -> Json:
-    written = {"name": card.name} | _CARD_DEFAULTS | _plain(card)
+    written: Json = {"name": card.name} | _CARD_DEFAULTS | _plain(card)
     if written.pop("signatures", None):
         losses.append(Loss("signature", f"{path}.signatures", "it covers the untranslated card"))
     written["skills"] = [_SKILL_DEFAULTS | skill for skill in written["skills"]]

@@ -1,0 +1,1 @@
+"""Finding out what an agent speaks, and calling it in that."""

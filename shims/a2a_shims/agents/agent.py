@@ -1,0 +1,144 @@
+"""An agent as it is known right now, which changes when it starts, stops or is upgraded."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass
+from typing import Final
+
+from a2a_translator import vocabulary as words
+from a2a_translator.card import Card
+from a2a_translator.faults import Fault
+
+from a2a_shims.agents import discovery
+from a2a_shims.agents.discovery import GrpcAgent
+from a2a_shims.agents.endpoint import Endpoint
+from a2a_shims.agents.http_link import HttpLink
+from a2a_shims.agents.probe import Evidence
+from a2a_shims.calls import Link
+from a2a_shims.credentials import Credentials
+from a2a_shims.http import Request, Wire, WireError
+from a2a_shims.settings import Settings
+
+log: Final = logging.getLogger(__name__)
+
+_TRUSTED_FOR: Final = 60.0
+_GUESSED_FOR: Final = 2.0
+_DISCOVERY_TIMEOUT: Final = 30.0
+
+
+@dataclass(slots=True)
+class Profile:
+    prefix: str
+    home: str
+    """Where its card is, which is the same by whichever path the agent was reached."""
+    card: Card | None
+    endpoints: list[Endpoint]
+    evidence: Evidence
+    credentials: Credentials
+    found_at: float
+    expires: float
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.endpoints) and (self.card is not None or self.evidence > Evidence.LOCKED)
+
+    def native(self, version: str, binding: str) -> Endpoint | None:
+        for endpoint in self.endpoints:
+            if endpoint.binding == binding and endpoint.version == version:
+                return endpoint
+        return None
+
+
+class Agent:
+    def __init__(
+        self, wire: Wire, prefix: str, settings: Settings, grpc: GrpcAgent | None = None
+    ) -> None:
+        self.prefix = prefix
+        self.grpc = grpc
+        self.known: Profile | None = None
+        self._wire = wire
+        self._settings = settings
+        self._discovering = asyncio.Lock()
+
+    async def profile(self, on_behalf: Request) -> Profile:
+        """Probes carry the credentials of the caller that needs their answer."""
+        known = self.known
+        now = time.monotonic()
+        if known and (now < known.expires or self._discovering.locked()):
+            return known
+        try:
+            return await self._discover(on_behalf, since=now)
+        except Fault:
+            if known is None:
+                raise
+            return known
+
+    def doubt(self) -> None:
+        """A connection failed, so what comes back may be another version."""
+        if self.known:
+            self.known.expires = 0
+
+    async def has_moved(self, on_behalf: Request, used: Profile, since: float) -> bool:
+        """After a refusal, whether the agent no longer speaks what it was called in."""
+        try:
+            now = await self._discover(on_behalf, since)
+        except Fault:
+            return False
+        before, after = ([endpoint[:3] for endpoint in p.endpoints] for p in (used, now))
+        return bool(after) and before != after
+
+    def link(self, profile: Profile) -> Link:
+        if not profile.endpoints:
+            raise Fault(words.BAD_AGENT_RESPONSE, "The agent answers in neither A2A 0.3 nor 1.0.")
+        endpoint = profile.endpoints[0]
+        if self.grpc and endpoint.binding == words.GRPC:
+            return self.grpc.link(endpoint)
+        return HttpLink(self._wire, endpoint, self._settings.max_body)
+
+    async def _discover(self, on_behalf: Request, since: float) -> Profile:
+        async with self._discovering:
+            if self.known and self.known.found_at >= since:
+                return self.known
+            try:
+                found = await asyncio.wait_for(self._look(on_behalf), _DISCOVERY_TIMEOUT)
+            except asyncio.TimeoutError:
+                raise Fault(words.INTERNAL, "The agent did not answer in time.") from None
+            except WireError as error:
+                raise Fault(words.INTERNAL, str(error)) from None
+            known = self.known
+            if known and known.evidence > found.evidence == Evidence.LOCKED:
+                # A caller without credentials must not undo what another's have shown.
+                known.found_at, known.expires = found.found_at, found.expires
+                return known
+            if found.endpoints and (known is None or known.endpoints != found.endpoints):
+                bindings = ", ".join(endpoint.binding for endpoint in found.endpoints)
+                log.info(
+                    "The agent is called in A2A %s on %s", found.endpoints[0].version, bindings
+                )
+            self.known = found
+            return found
+
+    async def _look(self, on_behalf: Request) -> Profile:
+        card, home = None, self.prefix
+        try:
+            fetched = await discovery.fetch_card(self._wire, on_behalf, self.prefix)
+            card, home = discovery.parsed(fetched), fetched.home
+        except WireError:
+            if self.grpc is None:
+                raise
+        findings = await discovery.survey(self._wire, on_behalf, self.prefix, card, self.grpc)
+        endpoints = discovery.choose(findings, card, self._settings)
+        evidence = max(finding.evidence for finding in findings)
+        unsure = evidence == Evidence.LOCKED or not endpoints
+        now = time.monotonic()
+        return Profile(
+            self.prefix,
+            home,
+            card,
+            endpoints,
+            evidence,
+            Credentials(card, self._settings.caller_header),
+            found_at=now,
+            expires=now + (_GUESSED_FOR if unsure else _TRUSTED_FOR),
+        )

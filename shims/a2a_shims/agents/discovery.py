@@ -1,0 +1,154 @@
+"""Finds an agent's card and endpoints. The card is a hint, and the probes decide."""
+
+import asyncio
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass
+from typing import Final, Protocol
+from urllib.parse import quote, urlsplit
+
+from a2a_translator import vocabulary as words
+from a2a_translator.card import Card
+from a2a_translator.reader import Reader
+from a2a_translator.report import Loss, TranslationError
+from a2a_translator.vocabulary import GRPC, JSONRPC, REST, Version
+
+from a2a_shims.agents.endpoint import Endpoint
+from a2a_shims.agents.probe import Evidence, Finding, fetch, probe
+from a2a_shims.calls import Link
+from a2a_shims.http import Request, Response, Wire
+from a2a_shims.settings import Settings
+
+_VERSIONS: Final[tuple[Version, ...]] = ("1.0", "0.3")
+_BINDINGS: Final = {"jsonrpc": JSONRPC, "rest": REST, "grpc": GRPC}
+_MAX_PATHS: Final = 4
+
+
+class GrpcAgent(Protocol):
+    """The agent's gRPC address, where the mount has one."""
+
+    async def probe(self, on_behalf: Request, endpoint: Endpoint) -> Finding: ...
+
+    async def card(self, on_behalf: Request) -> Card | None: ...
+
+    def link(self, endpoint: Endpoint) -> Link: ...
+
+
+@dataclass(frozen=True)
+class FetchedCard:
+    response: Response
+    text: bytes
+    home: str
+    """The path that the well-known path stood under."""
+
+    def read(self, losses: list[Loss]) -> Card:
+        reader = Reader(losses)
+        return reader.node(reader.open(self.text)[0], Card, "$")
+
+
+async def fetch_card(wire: Wire, on_behalf: Request, prefix: str) -> FetchedCard:
+    """The card under `prefix`, or else the origin's, if that one points at `prefix`."""
+    first = await _card_under(wire, on_behalf, prefix)
+    if first.response.status == 200 or not prefix:
+        return first
+    root = await _card_under(wire, on_behalf, "")
+    card = parsed(root)
+    listed = card and any(_path(i.url).rstrip("/").endswith(prefix) for i in card.interfaces)
+    return root if listed else first
+
+
+async def _card_under(wire: Wire, on_behalf: Request, prefix: str) -> FetchedCard:
+    new = FetchedCard(*await fetch(wire, on_behalf, "1.0", prefix + words.CARD_PATH), prefix)
+    if new.response.status == 200:
+        return new
+    old = FetchedCard(*await fetch(wire, on_behalf, "1.0", prefix + words.OLD_CARD_PATH), prefix)
+    return old if old.response.status == 200 or new.response.status == 404 else new
+
+
+def parsed(fetched: FetchedCard) -> Card | None:
+    try:
+        return fetched.read([]) if fetched.response.status == 200 else None
+    except TranslationError:
+        return None
+
+
+def _path(url: str) -> str:
+    try:
+        return quote(urlsplit(url).path, safe="/%:@!$&'()*+,;=")
+    except ValueError:
+        return ""
+
+
+def _endpoint(version: Version, binding: str, path: str) -> Endpoint:
+    return Endpoint(version, binding, (path or "/") if binding == JSONRPC else path.rstrip("/"))
+
+
+def claimed_endpoints(card: Card | None) -> list[Endpoint]:
+    """Only the path of a card's URL is used: it never decides which host is called."""
+    return [
+        _endpoint(version, i.protocol_binding, _path(i.url))._replace(tenant=i.tenant)
+        for i in (card.interfaces if card else ())
+        for version in _VERSIONS
+        if i.protocol_version == version and i.protocol_binding in (JSONRPC, REST)
+    ]
+
+
+async def survey(
+    wire: Wire, on_behalf: Request, prefix: str, card: Card | None, grpc: GrpcAgent | None = None
+) -> list[Finding]:
+    """The best evidence for each version and binding, in the order in which they are preferred."""
+    claims = claimed_endpoints(card)
+    probes = []
+    for binding in (JSONRPC, REST):
+        # A card can carry a gateway's prefix, or name the wrong binding for its own path.
+        named = [c.path for c in sorted(claims, key=lambda claim: claim.binding != binding)]
+        paths = dict.fromkeys([*dict.fromkeys(named[:_MAX_PATHS]), prefix])
+        candidates = (_endpoint(v, binding, path) for v in _VERSIONS for path in paths)
+        probes += [probe(wire, on_behalf, endpoint) for endpoint in dict.fromkeys(candidates)]
+    if grpc:
+        probes += [grpc.probe(on_behalf, Endpoint(version, GRPC, "")) for version in _VERSIONS]
+    best: dict[tuple[str, str], Finding] = {}
+    for finding in await _all_that_answer(probes):
+        key = finding.endpoint[:2]
+        if key not in best or finding.evidence > best[key].evidence:
+            best[key] = finding
+    return list(best.values())
+
+
+async def _all_that_answer(probes: Sequence[Awaitable[Finding]]) -> list[Finding]:
+    outcomes = await asyncio.gather(*probes, return_exceptions=True)
+    findings = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
+    errors = [outcome for outcome in outcomes if isinstance(outcome, BaseException)]
+    if errors and not any(finding.evidence for finding in findings):
+        raise errors[0]
+    return findings
+
+
+def choose(findings: list[Finding], card: Card | None, settings: Settings) -> list[Endpoint]:
+    """The endpoints to use, all of one version, and the best first."""
+    claims = claimed_endpoints(card)
+    claimed = {claim[:2] for claim in claims}
+    findings = [finding for finding in findings if _fits(finding.endpoint, settings)]
+    top = max((finding.evidence for finding in findings), default=Evidence.NONE)
+    endpoints = [finding.endpoint for finding in findings if finding.evidence == top]
+    if top < Evidence.SPEAKS:
+        hinted = [endpoint for endpoint in endpoints if endpoint[:2] in claimed]
+        if settings.agent_version and settings.agent_binding:
+            endpoints = endpoints[:1]
+        elif top == Evidence.NONE:
+            endpoints = hinted
+        else:
+            endpoints = hinted or [e for e in endpoints if e.version == "0.3"] or endpoints
+    # The SDKs' own compatibility layers lose too much, so an agent with both is called in 1.0.
+    version = max((endpoint.version for endpoint in endpoints), default=None)
+    tenant = next((claim.tenant for claim in claims if claim.version == version), None)
+    pinned = {"single": False, "double": True}.get(settings.agent_base64)
+    return [
+        e._replace(tenant=tenant, double_base64=e.double_base64 if pinned is None else pinned)
+        for e in endpoints
+        if e.version == version
+    ]
+
+
+def _fits(endpoint: Endpoint, settings: Settings) -> bool:
+    binding = _BINDINGS.get(settings.agent_binding or "", endpoint.binding)
+    return endpoint[:2] == (settings.agent_version or endpoint.version, binding)

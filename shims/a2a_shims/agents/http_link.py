@@ -1,0 +1,182 @@
+"""Calls an agent over JSON-RPC or REST."""
+
+from copy import copy
+from typing import Any, Final
+from urllib.parse import parse_qsl, urlencode
+
+import msgspec
+from a2a_translator import jsonrpc
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.jsontext import encode
+from a2a_translator.model import Event
+from a2a_translator.params import INT32_MAX, ListParams, Params, PushConfig, PushParams, TaskParams
+from a2a_translator.reader import Result
+from a2a_translator.report import TranslationError
+from a2a_translator.routes import route_path, segment
+from a2a_translator.sse import FrameReader
+from a2a_translator.vocabulary import JSONRPC, REST, Operation, Version
+from a2a_translator.writers import WRITERS
+from msgspec import Raw
+
+from a2a_shims.agents.endpoint import Endpoint
+from a2a_shims.agents.replies import NotUnderstood, Replies, Unreachable, unreadable
+from a2a_shims.calls import Call, Events, address_to, dialect, rename_extensions
+from a2a_shims.http import (
+    EVENT_STREAM,
+    JSON,
+    OF_THE_BODY,
+    BadEncoding,
+    Inflater,
+    Request,
+    Response,
+    TooLarge,
+    Wire,
+    WireError,
+    content,
+    without,
+)
+from a2a_shims.surrogates import SurrogateMender
+
+_CALL_ID: Final = Raw(b"1")
+_NOT_FROM_THE_AGENT: Final = OF_THE_BODY | {"date", "server", "a2a-version"}
+_IN_THE_PATH: Final = {"id", "taskId", "tenant", "name", "parent"}
+_OF_THE_CALL: Final = {words.VERSION_HEADER.lower()} | {
+    name.lower()
+    for cls in (TaskParams, ListParams)
+    for name in (*cls.__struct_fields__, *cls.__struct_encode_fields__)
+}
+
+
+class HttpLink:
+    __slots__ = ("_endpoint", "_limit", "_wire")
+
+    def __init__(self, wire: Wire, endpoint: Endpoint, limit: int) -> None:
+        self._wire = wire
+        self._endpoint = endpoint
+        self._limit = limit
+
+    @property
+    def version(self) -> Version:
+        return self._endpoint.version
+
+    async def call(self, call: Call, operation: Operation, params: Params) -> Result:
+        response = await self._send(call, operation, params)
+        try:
+            text = await self._content(response)
+        finally:
+            await response.close()
+        return Replies(self._endpoint, operation, call.losses).whole(response.status, text)
+
+    async def stream(self, call: Call, operation: Operation, params: Params) -> Events:
+        response = await self._send(call, operation, params)
+        replies = Replies(self._endpoint, operation, call.losses)
+        try:
+            if response.status >= 300 or not response.is_stream:
+                lone = replies.whole(response.status, await self._content(response))
+                assert isinstance(lone, Event)
+                yield []
+                yield [lone]
+                return
+            yield []
+            frames, mender = FrameReader(self._limit), SurrogateMender()
+            inflater = Inflater(response.headers.get("content-encoding", "identity"), self._limit)
+            async for chunk in response.body:
+                events: list[Event] = []
+                complete = frames.feed(inflater.feed(chunk))
+                try:
+                    for frame in complete:
+                        if frame.data:
+                            events.append(replies.event(mender.mend(frame.data), frame.is_error))
+                except Fault:
+                    if events:
+                        yield events
+                    raise
+                if complete:
+                    yield events
+        except WireError as error:
+            raise Unreachable(error) from None
+        except (TranslationError, TooLarge, BadEncoding) as error:
+            raise unreadable(error) from None
+        finally:
+            await response.close()
+
+    async def _content(self, response: Response) -> bytes:
+        try:
+            return await content(response, self._limit)
+        except WireError as error:
+            raise Unreachable(error) from None
+        except (TooLarge, BadEncoding) as error:
+            raise unreadable(error) from None
+
+    async def _send(self, call: Call, operation: Operation, params: Params) -> Response:
+        try:
+            response = await self._wire.send(self._request(call, operation, params))
+        except TranslationError as error:
+            raise Fault(words.INVALID_PARAMS, error.cause) from None
+        except WireError as error:
+            raise Unreachable(error) from None
+        if operation is call.operation or response.status in (401, 403, 429):
+            call.reply_headers = without(response.headers, _NOT_FROM_THE_AGENT)
+            rename_extensions(call.reply_headers, call.version)
+        if 300 <= response.status < 400:
+            await response.close()
+            raise NotUnderstood(words.BAD_AGENT_RESPONSE, "The agent answered with a redirect.")
+        return response
+
+    def _request(self, call: Call, operation: Operation, params: Params) -> Request:
+        endpoint, asked = self._endpoint, call.request
+        params = adapted(endpoint, operation, params)
+        writer = WRITERS[dialect(self.version, endpoint.binding)](
+            call.losses, endpoint.double_base64
+        )
+        written = writer.params(operation, params, "$")
+        headers = without(asked.headers, OF_THE_BODY)
+        address_to(headers, self.version)
+        headers["accept"] = EVENT_STREAM if operation.streams else JSON
+        headers["accept-encoding"] = "identity"
+        # What else the caller put in its query, such as an API key, is for the agent.
+        pairs = parse_qsl(asked.query, keep_blank_values=True) if asked.query else []
+        own = _OF_THE_CALL if call.binding == REST else {words.VERSION_HEADER.lower()}
+        query: list[tuple[str, Any]] = [pair for pair in pairs if pair[0].lower() not in own]
+        if endpoint.binding == JSONRPC:
+            verb, path = "POST", endpoint.path
+            body = jsonrpc.request(operation, self.version, _CALL_ID, written)
+        else:
+            verb, path, body = operation.verb, self._route(operation, params), encode(written)
+            if verb != "POST":
+                query += _as_query(body)
+                body = b""
+        if body:
+            headers["content-type"] = JSON
+        return asked.derive(verb, path, urlencode(query) if query else "", headers, body)
+
+    def _route(self, operation: Operation, params: Params) -> str:
+        ids = {}
+        if isinstance(params, TaskParams | PushParams | PushConfig):
+            ids["id"] = params.id or ""
+        if isinstance(params, PushParams | PushConfig):
+            ids["taskId"] = params.task_id or ""
+        tenant = f"/{segment(params.tenant)}" if params.tenant and self.version == "1.0" else ""
+        return self._endpoint.path + tenant + route_path(operation, self.version, ids)
+
+
+def adapted(endpoint: Endpoint, operation: Operation, params: Params) -> Params:
+    """The parameters that get from this endpoint what the caller asked for."""
+    if endpoint.tenant and not params.tenant:
+        params = copy(params)
+        params.tenant = endpoint.tenant
+    if endpoint.hides_history and operation is words.GET_TASK:
+        assert isinstance(params, TaskParams)
+        if params.history_length is None:
+            params = copy(params)
+            params.history_length = INT32_MAX
+    return params
+
+
+def _as_query(body: bytes) -> list[tuple[str, Any]]:
+    return [
+        (name, str(value).lower() if isinstance(value, bool) else value)
+        for name, value in msgspec.json.decode(body).items()
+        if name not in _IN_THE_PATH
+    ]

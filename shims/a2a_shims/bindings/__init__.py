@@ -1,0 +1,1 @@
+"""The HTTP bindings, on the side that faces the caller."""

@@ -1,0 +1,158 @@
+"""The Agent Card that callers are shown."""
+
+import hashlib
+import ipaddress
+import re
+import time
+from copy import copy
+from email.utils import formatdate
+from typing import Final
+from urllib.parse import urlsplit
+
+from a2a_translator import vocabulary as words
+from a2a_translator.card import Card, Interface
+from a2a_translator.faults import Fault
+from a2a_translator.jsontext import encode
+from a2a_translator.report import Loss, TranslationError
+from a2a_translator.vocabulary import GRPC, JSONRPC, REST, Version
+from a2a_translator.writers import cards
+
+from a2a_shims.agents import discovery
+from a2a_shims.agents.agent import Agent, Profile
+from a2a_shims.bindings.base import declared_version
+from a2a_shims.calls import Call
+from a2a_shims.credentials import Credentials
+from a2a_shims.http import OF_THE_BODY, Headers, Request, Response, Wire, json_response, without
+from a2a_shims.settings import Settings
+
+_ORDER: Final[dict[int, tuple[Version, ...]]] = {1: ("0.3", "1.0"), 2: ("1.0", "0.3"), 3: ("1.0",)}
+_INTERNAL_NAME: Final = re.compile(r"[^.]+|.+\.(local|localhost|internal|svc|lan)")
+
+
+class Cards:
+    """`upstream` is the agent's URL behind the mount, or None where callers reach it directly."""
+
+    def __init__(self, wire: Wire, settings: Settings, upstream: str | None) -> None:
+        self._wire = wire
+        self._settings = settings
+        self._upstream = upstream
+        self._since: dict[str, float] = {}
+        self.grpc_address: str | None = None
+        """Where gRPC callers are served. `:port` stands for the host of the public URL."""
+
+    async def public(self, request: Request, agent: Agent) -> Response:
+        """Each caller's card is fetched with that caller's headers, and is never shared."""
+        card, headers = await self._fetch(request, agent)
+        if isinstance(card, Response):
+            return card
+        pure = declared_version(request) == "1.0" or self._settings.phase == 3
+        published = self._published(card, request, agent.prefix)
+        written = cards.v1_card(published, "$", []) if pure else cards.hybrid_card(published, [])
+        text = self._finished(written, card, request)
+        etag = f'"{hashlib.sha256(text).hexdigest()[:32]}"'
+        if etag not in self._since:
+            self._since = {**dict(list(self._since.items())[-15:]), etag: time.time()}
+        personal = "cookie" in request.headers or Credentials(card, None).identity(request)
+        headers.setdefault("cache-control", "private, max-age=60" if personal else "max-age=60")
+        headers["etag"] = etag
+        headers["last-modified"] = formatdate(self._since[etag], usegmt=True)
+        varies = [*",".join(headers.getall("vary", ())).replace(",", " ").split(), "A2A-Version"]
+        headers["vary"] = ", ".join(dict.fromkeys(varies))
+        if etag in request.headers.get("if-none-match", ""):
+            return Response(304, headers)
+        return json_response(200, text, headers)
+
+    def extended(self, call: Call, profile: Profile, card: Card) -> bytes:
+        published = self._published(card, call.request, profile.prefix)
+        losses: list[Loss] = []
+        if call.version == "1.0":
+            written = cards.v1_card(published, "$", losses)
+        elif call.binding == GRPC:
+            written = cards.proto03_card(published, "$", losses)
+        else:
+            # 0.3 clients read this form on REST too, whatever the proto says.
+            written = cards.kind_card(published, "$", losses)
+        call.losses += (loss for loss in losses if loss.code != "interface")
+        return self._finished(written, card, call.request)
+
+    async def _fetch(self, request: Request, agent: Agent) -> tuple[Card | Response, Headers]:
+        fetched = await discovery.fetch_card(self._wire, request, agent.prefix)
+        status = fetched.response.status
+        headers = without(fetched.response.headers, OF_THE_BODY | {"date", "server"})
+        if status != 200:
+            if agent.grpc and (card := await agent.grpc.card(request)):
+                return card, Headers()
+            kept = status if status in (401, 403, 404, 429) else 502
+            fault = Fault.of_http(kept, f"The agent answered {status} when asked for its card.")
+            return json_response(kept, encode(fault.to_status()), headers), headers
+        try:
+            card = fetched.read([])
+        except TranslationError as error:
+            message = f"The agent's card cannot be read: {error}"
+            raise Fault(words.BAD_AGENT_RESPONSE, message) from None
+        known = agent.known.card if agent.known else None
+        if known and (known.interfaces, known.can) != (card.interfaces, card.can):
+            agent.doubt()
+        return card, headers
+
+    def _published(self, card: Card, request: Request, prefix: str) -> Card:
+        if self._upstream is None:
+            urls = _own_urls(card) or _urls_at(request.base + prefix)
+        else:
+            urls = _urls_at(request.base + prefix.removeprefix(urlsplit(self._upstream).path))
+        if address := self.grpc_address:
+            host = urlsplit(request.base).netloc.removesuffix(f":{urlsplit(request.base).port}")
+            urls[GRPC] = host + address if address.startswith(":") else address
+        tenant = next((i.tenant for i in card.interfaces if i.protocol_version == "1.0"), None)
+        published = copy(card)
+        published.supported_interfaces = [
+            Interface(url, binding, version, tenant if version == "1.0" else None)
+            for version in _ORDER[self._settings.phase]
+            for binding, url in urls.items()
+        ]
+        if self._upstream is None:
+            others = (i for i in card.interfaces if i.protocol_binding not in urls)
+            published.supported_interfaces += others
+        return published
+
+    def _finished(self, written: dict[str, object], card: Card, request: Request) -> bytes:
+        """The card's text, with the public base in place of each address of the agent's own."""
+        text = encode(written)
+        if self._upstream is None:
+            return text
+        upstream = urlsplit(self._upstream)
+        origins = {_origin(i.url) for i in card.interfaces if _is_internal(i.url)}
+        origins |= {_origin(self._upstream)} if upstream.netloc else set()
+        origins -= {_origin(request.base), ""}
+        if not origins:
+            return text
+        alternatives = "|".join(map(re.escape, origins))
+        internal = f"(?:{alternatives})(?:{re.escape(upstream.path)})?(?![\\w:.-]*\\w)"
+        public = encode(request.base)[1:-1]
+        return re.sub(internal.encode(), lambda _: public, text)
+
+
+def _urls_at(base: str) -> dict[str, str]:
+    return {JSONRPC: f"{base}/", REST: base}
+
+
+def _own_urls(card: Card) -> dict[str, str]:
+    """Each HTTP binding at the agent's own URL for it, or else at the other binding's."""
+    own = {i.protocol_binding: i.url for i in reversed(card.interfaces)}
+    either = own.get(JSONRPC) or own.get(REST)
+    if either is None:
+        return {}
+    return {JSONRPC: own.get(JSONRPC, either), REST: own.get(REST, either.rstrip("/"))}
+
+
+def _origin(url: str) -> str:
+    match = re.match(r"https?://[^/?#]+", url)
+    return match[0] if match else ""
+
+
+def _is_internal(url: str) -> bool:
+    host = re.sub(r":\d+$", "", _origin(url).partition("//")[2]).strip("[]")
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return bool(_INTERNAL_NAME.fullmatch(host))

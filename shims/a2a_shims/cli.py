@@ -1,0 +1,97 @@
+"""The a2a-sidecar command."""
+
+from collections.abc import Callable
+from typing import Any, Final, Literal, TypeVar, get_args, get_origin
+
+import click
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+
+from a2a_shims.sidecar.settings import SidecarSettings
+
+M = TypeVar("M", bound=BaseModel)
+Command = Callable[..., None]
+
+ENVIRONMENT_PREFIX: Final = "A2A_SIDECAR_"
+_FIRST: Final = ("upstream", "host", "port")
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def metavar(name: str, field: FieldInfo) -> str:
+    for annotation in (field.annotation, *get_args(field.annotation)):
+        if get_origin(annotation) is Literal:
+            return f"[{'|'.join(get_args(annotation))}]"
+    special = {"upstream": "URL", "sunset": "DATE", "phase": "[1|2|3]", "workers": "N"}
+    special |= {"webhook_allow": "HOST_OR_CIDR", "trusted_proxy": "CIDR"}
+    return special.get(name) or ("FILE" if "Path" in repr(field) else name.split("_")[-1].upper())
+
+
+def ordered_fields(model: type[BaseModel]) -> list[tuple[str, FieldInfo]]:
+    return sorted(model.model_fields.items(), key=lambda item: item[0] not in _FIRST)
+
+
+def options_of(model: type[BaseModel]) -> Callable[[Command], Command]:
+    """A flag and an environment variable for each setting."""
+
+    def decorate(command: Command) -> Command:
+        for name, field in reversed(ordered_fields(model)):
+            shown = field.default_factory is None and not field.is_required() and field.default
+            command = click.option(
+                flag(name),
+                envvar=ENVIRONMENT_PREFIX + name.upper(),
+                metavar=metavar(name, field),
+                multiple=get_origin(field.annotation) is tuple,
+                required=field.is_required(),
+                help=" ".join((field.description or "").split()),
+                show_default=str(shown) if shown else False,
+            )(command)
+        return command
+
+    return decorate
+
+
+def settings_from(model: type[M], given: dict[str, Any]) -> M:
+    try:
+        return model.model_validate({k: v for k, v in given.items() if v not in (None, ())})
+    except ValidationError as invalid:
+        problem = invalid.errors()[0]
+        cause = problem["msg"].removeprefix("Value error, ")
+        hint = flag(str(problem["loc"][0])) if problem["loc"] else None
+        raise click.BadParameter(cause, param_hint=hint) from None
+
+
+@click.group(epilog="Example:  a2a-sidecar serve --upstream http://127.0.0.1:9999")
+@click.version_option(package_name="a2a-migrate")
+def main() -> None:
+    """Let callers of A2A 0.3 and 1.0 reach an agent of either version."""
+
+
+@main.command(
+    epilog=f"""Each option is also a variable: --public-url is {ENVIRONMENT_PREFIX}PUBLIC_URL.
+
+\b
+Example:
+  a2a-sidecar serve --upstream http://127.0.0.1:9999 --port 8080"""
+)
+@options_of(SidecarSettings)
+def serve(**given: Any) -> None:
+    """Serve both versions in front of an agent."""
+    settings = settings_from(SidecarSettings, given)
+    from a2a_shims.keys import StateError
+    from a2a_shims.sidecar import server
+
+    try:
+        server.serve(settings)
+    except StateError as error:
+        raise click.ClickException(str(error)) from None
+
+
+@main.command(epilog="Example:  a2a-sidecar demo")
+def demo() -> None:
+    """Show the sidecar translating for a small built-in 0.3 agent."""
+    from a2a_shims.demo import tour
+
+    tour.run()

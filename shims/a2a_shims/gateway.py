@@ -1,0 +1,227 @@
+"""The way of every HTTP request: to the relay, the card, the bridge, or on to the agent."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from datetime import date, datetime, timezone
+from email.utils import format_datetime
+from typing import Final, TypeVar
+
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.vocabulary import CARD_PATH, JSONRPC, OLD_CARD_PATH, REST
+
+from a2a_shims.agents.agent import Agent, Profile
+from a2a_shims.agents.directory import Directory
+from a2a_shims.agents.discovery import GrpcAgent
+from a2a_shims.agents.replies import NotUnderstood, Unreachable
+from a2a_shims.bindings import rest
+from a2a_shims.bindings.base import Exchange, declared_version, version_fault
+from a2a_shims.bindings.recognition import COMMON_ROUTES, Recognition, UnknownMethod
+from a2a_shims.bridge import Bridge
+from a2a_shims.calls import Call, Observer, address_to
+from a2a_shims.cards import Cards
+from a2a_shims.http import HOP_BY_HOP, Headers, Request, Response, Wire, WireError, without
+from a2a_shims.keys import Keys, StateError
+from a2a_shims.listing.index import TaskIndex
+from a2a_shims.listing.tasks import TaskListing
+from a2a_shims.passthrough import Passthrough
+from a2a_shims.settings import Settings
+from a2a_shims.webhooks.relay import Relay
+from a2a_shims.webhooks.tickets import RELAY_PATH
+
+log: Final = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_RELEASE_OF_1_0: Final = date(2026, 3, 12)
+
+
+class Gateway:
+    """The bridge and its parts, for the agents at one origin.
+
+    `upstream` is the agent's URL as the mount reaches it, and `root` that URL's path. A mount on
+    the caller's side has neither. `name` tells this agent's default index from other agents'.
+    """
+
+    def __init__(
+        self,
+        wire: Wire,
+        settings: Settings,
+        *,
+        name: str,
+        upstream: str | None,
+        root: str | None,
+        grpc: GrpcAgent | None = None,
+        observer: Observer | None = None,
+    ) -> None:
+        self.settings = settings
+        self.observer = observer or Observer()
+        self.keys = Keys(settings)
+        self.directory = Directory(wire, settings, root, grpc)
+        self.index = TaskIndex(settings, name)
+        self.cards = Cards(wire, settings, upstream)
+        self.relay = Relay(settings, self.keys, self.directory, self.index, self.observer)
+        listing = TaskListing(self.index, self.keys)
+        self.bridge = Bridge(self.cards, self.relay, listing)
+        self._wire = wire
+        self._recognition = Recognition(self.directory, settings)
+        self._passthrough = Passthrough(
+            wire, settings.max_body, self.relay, listing, self.bridge.subscriptions
+        )
+        self._sunset = sunset_headers(settings.sunset)
+
+    async def handle(self, request: Request) -> Response | None:
+        """None for a request that is not A2A, which the mount passes on as it is."""
+        path = request.path
+        if RELAY_PATH in path:
+            return await self.relay.deliver(request)
+        if path.endswith((CARD_PATH, OLD_CARD_PATH)):
+            return await self._card(request) if request.verb in ("GET", "HEAD") else None
+        try:
+            recognised = await self._recognition.of(request)
+        except UnknownMethod as unknown:
+            return await self._unknown_method(request, unknown)
+        if not isinstance(recognised, tuple):
+            return recognised
+        exchange, agent = recognised
+        call = exchange.call
+        if call.binding == REST and (own := await self._applications_own(call, agent)):
+            return own
+        self.observer.started(call)
+        try:
+            response = await self._answer(exchange, agent)
+        except BaseException:
+            self.observer.ended(call)
+            raise
+        if call.version == "0.3":
+            response.headers.update(self._sunset)
+        if response.body.complete:
+            self.observer.ended(call)
+        else:
+            response.on_close = self._ending(call, response.on_close)
+        return response
+
+    async def forward(self, request: Request, path: str) -> Response:
+        headers = without(request.headers, HOP_BY_HOP)
+        response = await self._wire.send(
+            Request(request.verb, path, request.query, headers, request.body, request.context)
+        )
+        response.headers = without(response.headers, HOP_BY_HOP)
+        return response
+
+    async def attempt(self, call: Call, agent: Agent, work: Callable[[Profile], Awaitable[T]]) -> T:
+        """Does a call's work, and does it again only if the agent refused it for its dialect."""
+        if fault := version_fault(call, self.settings):
+            raise fault
+        try:
+            profile = await agent.profile(call.request)
+            if identity := profile.credentials.identity(call.request):
+                call.caller = self.keys.digest("caller", identity)[:16].hex()
+            try:
+                return await work(profile)
+            except NotUnderstood:
+                if not await agent.has_moved(call.request, profile, time.monotonic()):
+                    raise
+            return await work(await agent.profile(call.request))
+        except Unreachable:
+            agent.doubt()
+            raise
+        except StateError as error:
+            log.error("%s", error)
+            raise Fault(words.INTERNAL, "The translating proxy cannot use its state.") from None
+
+    async def close(self) -> None:
+        await self.index.close()
+
+    async def _answer(self, exchange: Exchange, agent: Agent) -> Response:
+        call = exchange.call
+        refusal: Response | None = None
+
+        async def work(profile: Profile) -> Response:
+            nonlocal refusal
+            refusal = None
+            endpoint = profile.native(call.version, call.binding)
+            if endpoint and call.operation is not words.GET_CARD:
+                response, fault = await self._passthrough.send(exchange, agent, profile, endpoint)
+                if not isinstance(fault, NotUnderstood):
+                    return response
+                await response.close()
+                refusal = response
+                raise fault
+            params = exchange.params()
+            if not call.operation.streams:
+                return exchange.reply(await self.bridge.answer(agent, profile, call, params))
+            events = self.bridge.events(agent, profile, call, params)
+            # Until the first event, an error can still be an ordinary reply.
+            return exchange.stream(await anext(events), events)
+
+        try:
+            return await self.attempt(call, agent, work)
+        except Fault as fault:
+            return refusal or exchange.refuse(fault)
+
+    def _ending(
+        self, call: Call, close: Callable[[], Awaitable[object]] | None
+    ) -> Callable[[], Awaitable[None]]:
+        async def end() -> None:
+            self.observer.ended(call)
+            if close:
+                await close()
+
+        return end
+
+    async def _card(self, request: Request) -> Response:
+        prefix = request.path.removesuffix(CARD_PATH).removesuffix(OLD_CARD_PATH)
+        try:
+            return await self.cards.public(request, self.directory.at(prefix))
+        except WireError as error:
+            fault = Fault.of_http(502, str(error))
+        except Fault as error:
+            fault = error
+        return rest.error_response(fault, "1.0" if declared_version(request) else "0.3", Headers())
+
+    async def _unknown_method(self, request: Request, unknown: UnknownMethod) -> Response:
+        try:
+            profile = await unknown.agent.profile(request)
+            for endpoint in profile.endpoints:
+                # An extension's method has no translation, but the agent may know it as it is.
+                if endpoint.binding == JSONRPC:
+                    address_to(request.headers, endpoint.version)
+                    return await self.forward(request, endpoint.path)
+        except (Fault, WireError):
+            pass
+        return unknown.refusal
+
+    async def _applications_own(self, call: Call, agent: Agent) -> Response | None:
+        """`GET /tasks` with no version may be the application's own route, so it is tried first."""
+        request = call.request
+        if (
+            call.version == "0.3"
+            or call.operation not in COMMON_ROUTES
+            or declared_version(request)
+        ):
+            return None
+        try:
+            if (await agent.profile(request)).native("1.0", REST):
+                return None
+            response = await self.forward(request, request.path)
+        except (Fault, WireError):
+            return None
+        if response.status in (404, 405):
+            await response.close()
+            return None
+        return response
+
+
+def sunset_headers(sunset: date | None) -> dict[str, str]:
+    """RFC 9745 and RFC 8594."""
+    if sunset is None:
+        return {}
+    deprecated, ends = (
+        datetime(day.year, day.month, day.day, tzinfo=timezone.utc)
+        for day in (min(_RELEASE_OF_1_0, sunset), sunset)
+    )
+    return {
+        "deprecation": f"@{int(deprecated.timestamp())}",
+        "sunset": format_datetime(ends, usegmt=True),
+    }

@@ -1,0 +1,1 @@
+"""ListTasks for an agent that cannot list."""

@@ -1,0 +1,123 @@
+"""The task index, kept off the request path: one thread does all the database work."""
+
+import asyncio
+import contextlib
+import hashlib
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Final, TypeVar
+
+from a2a_shims.keys import StateError
+from a2a_shims.listing.rows import Row
+from a2a_shims.settings import Settings
+
+if TYPE_CHECKING:
+    from a2a_shims.listing.store import Store
+
+log: Final = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_BATCH_SECONDS: Final = 0.05
+_RETRY_SECONDS: Final = 2.0
+_EXPIRY_SECONDS: Final = 600.0
+_MAX_WAITING: Final = 100_000
+_REMEMBERED_BINDINGS: Final = 10_000
+
+
+class IndexDown(Exception):
+    pass
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+class TaskIndex:
+    def __init__(self, settings: Settings, name: str) -> None:
+        self._settings = settings
+        self._file = f"tasks-{hashlib.sha256(name.encode()).hexdigest()[:16]}.sqlite3"
+        self._thread = ThreadPoolExecutor(1, "a2a-index")
+        self._store: Store | None = None
+        self._waiting: deque[tuple[Row, bool]] = deque(maxlen=_MAX_WAITING)
+        self._scheduled = False
+        self._hurry = threading.Event()
+        self._down = False
+        self._expired_at = -_EXPIRY_SECONDS
+        self._bindings: dict[str, str] = {}
+
+    def record(self, row: Row, *, created: bool) -> None:
+        """Adds a task, or notes the state of one that is already there."""
+        self._waiting.append((row, created))
+        if not self._scheduled:
+            self._scheduled = True
+            self._thread.submit(self._write_batch)
+
+    async def ask(self, question: Callable[["Store"], T]) -> T:
+        """Runs on the store once everything recorded so far is in it."""
+        self._hurry.set()
+        return await asyncio.wrap_future(self._thread.submit(self._run, question))
+
+    async def settle(self) -> None:
+        """Gives other workers and replicas the time to write what they have just seen."""
+        if self._settings.shares_index:
+            await asyncio.sleep(2 * _BATCH_SECONDS)
+
+    async def bind(self, nonce: str, task_id: str) -> str:
+        """The first task that this nonce was offered with. Memory stands in for a lost store."""
+        if nonce not in self._bindings:
+            try:
+                stored = self.ask(lambda store: store.bind(nonce, task_id, now()))
+                task_id = await asyncio.wait_for(stored, _RETRY_SECONDS)
+            except (IndexDown, asyncio.TimeoutError):
+                pass
+            if len(self._bindings) >= _REMEMBERED_BINDINGS:
+                del self._bindings[next(iter(self._bindings))]
+        return self._bindings.setdefault(nonce, task_id)
+
+    async def close(self) -> None:
+        if self._store or self._scheduled:
+            with contextlib.suppress(IndexDown):
+                await self.ask(lambda store: store.close())
+        self._thread.shutdown(wait=False)
+
+    def _write_batch(self) -> None:
+        self._hurry.wait(_RETRY_SECONDS if self._down else _BATCH_SECONDS)
+        self._scheduled = False
+        with contextlib.suppress(IndexDown):
+            self._run(lambda store: None)
+
+    def _run(self, question: Callable[["Store"], T]) -> T:
+        # SQLAlchemy loads slowly, so it does that here and only if there is something to store.
+        from sqlalchemy.exc import SQLAlchemyError
+
+        from a2a_shims.listing.store import Store, private_file
+
+        self._hurry.clear()
+        settings = self._settings
+        batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        try:
+            if self._store is None:
+                url = settings.index_url or private_file(settings.state_dir / self._file)
+                self._store = Store(url)
+            if batch:
+                self._store.write(
+                    [r for r, new in batch if new], [r for r, new in batch if not new]
+                )
+                batch = []
+            if time.monotonic() - self._expired_at > _EXPIRY_SECONDS:
+                self._store.expire(now() - int(settings.index_days * 86400e6))
+                self._expired_at = time.monotonic()
+            answer = question(self._store)
+        except (SQLAlchemyError, StateError, OSError, ImportError) as error:
+            self._waiting.extendleft(reversed(batch))
+            if not self._down:
+                cause = getattr(error, "orig", error)
+                log.error("The task index is down, so ListTasks fails: %s", cause)
+            self._down = True
+            raise IndexDown from None
+        self._down = False
+        return answer

@@ -1,0 +1,1 @@
+"""The three places where the bridge is mounted. No translation rule lives here."""

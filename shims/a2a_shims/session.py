@@ -1,0 +1,58 @@
+"""A caller's access to the agent, for the length of one call."""
+
+from dataclasses import dataclass
+
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.model import Task
+from a2a_translator.params import Params, TaskParams
+from a2a_translator.reader import Result
+from a2a_translator.vocabulary import TERMINAL_STATES, Operation
+
+from a2a_shims.calls import Call, Events, Link
+
+
+@dataclass(slots=True)
+class Session:
+    """Everything asked through it carries the caller's own headers and tenant."""
+
+    call: Call
+    link: Link
+    tenant: str | None
+
+    async def ask(self, operation: Operation, params: Params) -> Result:
+        return await self.link.call(self.call, operation, params)
+
+    async def open(self, operation: Operation, params: Params) -> Events:
+        events = self.link.stream(self.call, operation, params)
+        await anext(events)
+        return events
+
+    async def get_task(self, task_id: str | None, history_length: int | None = None) -> Task:
+        params = TaskParams(task_id, history_length, tenant=self.tenant)
+        task = await self.ask(words.GET_TASK, params)
+        assert isinstance(task, Task)
+        return task
+
+    def finished_task(self, task: Task) -> Fault:
+        """Each version's way to refuse a task that is over."""
+        kind = words.UNSUPPORTED if self.call.version == "1.0" else words.INVALID_PARAMS
+        return Fault(kind, f"Task {task.id} has reached a terminal state.")
+
+    async def explain(self, fault: Fault, task_id: str | None) -> Fault:
+        """SDKs disagree on the error for a finished task, and some break the connection instead."""
+        vague = (words.INVALID_PARAMS, words.INVALID_REQUEST, words.UNSUPPORTED, words.INTERNAL)
+        if not task_id or fault.http or fault.kind not in vague:
+            return fault
+        try:
+            task = await self.get_task(task_id)
+        except Fault as other:
+            missing = other.kind is words.TASK_NOT_FOUND and fault.kind is words.INTERNAL
+            return other if missing else fault
+        return self.finished_task(task) if task.status.state in TERMINAL_STATES else fault
+
+
+def trim_history(task: Task, length: int | None) -> None:
+    """0.3 agents read 0 as no limit, and some ignore the limit altogether."""
+    if length is not None and task.history:
+        task.history = task.history[-length:] if length else None

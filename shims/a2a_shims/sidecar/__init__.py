@@ -1,0 +1,1 @@
+"""The bridge as a proxy process in front of an agent."""

@@ -1,0 +1,1 @@
+"""Webhooks, delivered in the version that registered them."""

@@ -1,0 +1,205 @@
+"""Stands between an agent and the webhooks that callers of the other version registered."""
+
+import asyncio
+import functools
+import re
+import secrets
+from typing import TYPE_CHECKING, Final
+from weakref import WeakValueDictionary
+
+from a2a_translator import stash
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.jsontext import encode
+from a2a_translator.model import ArtifactUpdate, Event, Message, Status, StatusUpdate, Task
+from a2a_translator.params import PushConfig, SendParams
+from a2a_translator.reader import Reader
+from a2a_translator.report import TranslationError
+from a2a_translator.vocabulary import STATES, TERMINAL_STATES
+from a2a_translator.writers import WRITERS
+from msgspec import Raw
+
+from a2a_shims.agents.agent import Profile
+from a2a_shims.agents.directory import Directory
+from a2a_shims.calls import Call, Observer
+from a2a_shims.http import (
+    JSON,
+    BadEncoding,
+    Headers,
+    Request,
+    Response,
+    TooLarge,
+    content,
+    json_response,
+)
+from a2a_shims.keys import Keys
+from a2a_shims.listing.index import TaskIndex
+from a2a_shims.session import Session
+from a2a_shims.settings import Settings
+from a2a_shims.streams import is_settled
+from a2a_shims.webhooks.tickets import RELAY_PATH, RELAY_URL, Seal, Ticket
+
+if TYPE_CHECKING:
+    from a2a_shims.webhooks.guard import Guard
+
+_PARTIAL: Final = {stash.KEY: Raw(b'{"partial":true}')}
+_CONTROL: Final = re.compile(r"[\x00-\x1f\x7f]")
+_FETCH_TIMEOUT: Final = 10.0
+
+
+class Relay:
+    def __init__(
+        self,
+        settings: Settings,
+        keys: Keys,
+        directory: Directory,
+        index: TaskIndex,
+        observer: Observer,
+    ) -> None:
+        self._settings = settings
+        self._seal = Seal(keys)
+        self._directory = directory
+        self._index = index
+        self._observer = observer
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    @functools.cached_property
+    def _guard(self) -> "Guard":
+        from a2a_shims.webhooks.guard import Guard  # Loads aiohttp, which many users never need.
+
+        return Guard(self._settings.webhook_allow)
+
+    def divert_inline(self, profile: Profile, session: Session, send: SendParams) -> Ticket | None:
+        config = send.configuration and send.configuration.task_push_notification_config
+        return self.divert(profile, session, config, send.message.task_id) if config else None
+
+    def divert(
+        self, profile: Profile, session: Session, config: PushConfig, task_id: str | None
+    ) -> Ticket | None:
+        """Points the config at the relay, if the agent would post in the wrong version."""
+        call, request, settings = session.call, session.call.request, self._settings
+        if call.version == session.link.version:
+            return None
+        base = settings.relay_url or settings.public_url or request.local_base
+        if not base:
+            message = f"This agent posts webhooks in A2A {session.link.version}, and no relay_url "
+            raise Fault(words.PUSH_NOT_SUPPORTED, message + "is set to translate them.")
+        ticket = Ticket(config.url or "", call.version, secrets.token_hex(16), profile.prefix)
+        ticket.task_id, ticket.tenant, ticket.token = task_id or None, session.tenant, config.token
+        if (auth := config.authentication) and auth.credentials:
+            ticket.authorization = f"{auth.scheme or 'Bearer'} {auth.credentials}"
+        if call.version == "0.3":
+            ticket.headers = profile.credentials.headers(request)
+            ticket.query = profile.credentials.query(request)
+        try:
+            self._guard.check(ticket.url)
+            if _CONTROL.search(f"{ticket.token}{ticket.authorization}"):
+                raise ValueError("A webhook's token and credentials must fit in a header.")
+        except ValueError as error:
+            raise Fault(words.INVALID_PARAMS, str(error)) from None
+        config.url = base + self._seal.path(ticket)
+        return ticket
+
+    async def bind(self, ticket: Ticket | None, task_id: str) -> bool:
+        """Whether the ticket is for this task. One older than its task takes the first seen."""
+        if ticket is None or ticket.task_id:
+            return ticket is None or ticket.task_id == task_id
+        return await self._index.bind(ticket.nonce, task_id) == task_id
+
+    def reveal(self, config: PushConfig) -> PushConfig:
+        if match := RELAY_URL.fullmatch(config.url or ""):
+            config.url = self._callers_url(match)
+        return config
+
+    def reveal_in(self, text: bytes) -> bytes:
+        """The same for a reply that is otherwise passed on as it is."""
+        if RELAY_PATH.encode() not in text:
+            return text
+        return RELAY_URL.sub(
+            lambda match: encode(self._callers_url(match))[1:-1].decode(),
+            text.decode(errors="replace"),
+        ).encode()
+
+    def _callers_url(self, match: re.Match[str]) -> str:
+        ticket = self._seal.open(match[1])
+        return ticket.url if ticket else match[0]
+
+    async def deliver(self, request: Request) -> Response:
+        """Answers the agent only when the webhook has, so that it can order and retry."""
+        ticket = self._seal.open(request.path.rpartition(RELAY_PATH)[2])
+        if ticket is None or request.verb != "POST":
+            return _answer(404, "No such webhook.")
+        try:
+            reader = Reader([])
+            text, found = reader.open(await content(request, self._settings.max_body))
+            event = reader.event(text, "$", found)
+        except (TooLarge, BadEncoding, TranslationError) as error:
+            self._observer.relayed(ticket.version, "failed")
+            return _answer(413 if isinstance(error, TooLarge) else 400, str(error))
+        async with self._turns.setdefault(ticket.nonce, asyncio.Lock()):
+            outcome, status, message = await self._post(ticket, event, request)
+        self._observer.relayed(ticket.version, outcome)
+        return _answer(status, message)
+
+    async def _post(self, ticket: Ticket, event: Event, request: Request) -> tuple[str, int, str]:
+        from a2a_shims.webhooks.guard import ADVICE, Refused, Undelivered
+
+        task_id = event.id if isinstance(event, Task) else event.task_id or ticket.task_id
+        if task_id and not await self.bind(ticket, task_id):
+            return "refused", 403, "This webhook is for another task."
+        outcome = "delivered"
+        if ticket.version == "0.3" and task_id and not isinstance(event, Task):
+            fetched = await self._fetch(ticket, task_id, request)
+            outcome = "delivered" if fetched else "partial"
+            event = _as_of(event, fetched) if fetched else _partial(event, task_id)
+        headers = {"Content-Type": JSON}
+        if ticket.token:
+            headers["X-A2A-Notification-Token"] = ticket.token
+        if ticket.authorization:
+            headers["Authorization"] = ticket.authorization
+        body = encode(WRITERS[ticket.version]([]).event(event, "$"))
+        try:
+            status = await self._guard.post(ticket.url, headers, body)
+        except Refused:
+            return "refused", 403, ADVICE
+        except Undelivered:
+            return "failed", 502, "The webhook could not be reached."
+        if status >= 300:
+            return "failed", status if status >= 400 else 502, f"The webhook answered {status}."
+        return outcome, 200, "Delivered."
+
+    async def _fetch(self, ticket: Ticket, task_id: str, posted: Request) -> Task | None:
+        request = posted.derive("GET", "", ticket.query, Headers(ticket.headers), b"")
+        agent = self._directory.at(ticket.prefix)
+        call = Call(words.GET_TASK, ticket.version, words.JSONRPC, request)
+        try:
+            session = Session(call, agent.link(await agent.profile(request)), ticket.tenant)
+            return await asyncio.wait_for(session.get_task(task_id), _FETCH_TIMEOUT)
+        except (Fault, asyncio.TimeoutError):
+            return None
+
+
+def _as_of(event: StatusUpdate | ArtifactUpdate | Message, task: Task) -> Task:
+    """The task may have moved on since the event. Each state is still told once, in order."""
+    if isinstance(event, StatusUpdate):
+        if not (event.status.state == task.status.state and event.status.state in TERMINAL_STATES):
+            task.status = event.status
+    elif isinstance(event, ArtifactUpdate) and is_settled(task.status):
+        task.status = Status(STATES["working"])
+    return task
+
+
+def _partial(event: StatusUpdate | ArtifactUpdate | Message, task_id: str) -> Task:
+    task = Task(task_id, Status(STATES["working"]), event.context_id)
+    task.metadata = {**(event.metadata or {}), **_PARTIAL}
+    if isinstance(event, StatusUpdate):
+        task.status = event.status
+    elif isinstance(event, ArtifactUpdate):
+        task.artifacts = [event.artifact]
+    else:
+        task.history = [event]
+    return task
+
+
+def _answer(status: int, message: str) -> Response:
+    return json_response(status, encode({"message": message}), Headers())
