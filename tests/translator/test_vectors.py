@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 
 import pytest
-
 from a2a_translator import downgrade, upgrade
 
 CASES = [

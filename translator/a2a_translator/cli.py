@@ -4,7 +4,7 @@ import io
 import json
 import sys
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import IO, cast
 
 import click
 
@@ -13,6 +13,7 @@ from a2a_translator.files import FileTranslation, LineError
 from a2a_translator.report import Loss
 from a2a_translator.vocabulary import METHODS, Version
 
+_READABLE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 EXAMPLES = """\b
 Examples:
   a2a-translate --to 1.0 tasks.jsonl > tasks-1.0.jsonl
@@ -36,7 +37,7 @@ Examples:
     is_flag=True,
     help="That dialect has file content encoded twice, as Python's SDK has it.",
 )
-@click.argument("files", nargs=-1, type=click.File("rb", lazy=True), metavar="[FILE]...")
+@click.argument("files", nargs=-1, type=_READABLE, metavar="[FILE]...")
 @click.version_option(package_name="a2a-migrate")
 def main(
     to: Version,
@@ -44,22 +45,22 @@ def main(
     strict: bool,
     protojson: bool,
     double_base64: bool,
-    files: tuple[BinaryIO, ...],
+    files: tuple[str, ...],
 ) -> None:
     """Translate A2A JSON, JSON Lines or an SSE capture, from each FILE or standard input.
 
     The result goes to standard output, and anything that was lost to standard error.
     """
     output = sys.stdout.buffer
-    for file in files or (sys.stdin.buffer,):
-        name = click.format_filename(file.name)
+    for path in files or ("-",):
+        name = "<stdin>" if path == "-" else click.format_filename(path)
 
         def report(line: int, loss: Loss, name: str = name) -> None:
             click.echo(f"{name}:{line}: lost {loss}", err=True)
 
         translation = FileTranslation(to, report, method, strict, protojson, double_base64)
         try:
-            with file as opened:
+            with click.open_file(path, "rb") as opened:
                 live = not opened.seekable()
                 for piece in translation.of(_lines(opened)):
                     output.write(piece)
@@ -71,7 +72,7 @@ def main(
             raise click.ClickException(f"{name}: {error}; save the file as UTF-8") from None
 
 
-def _lines(file: BinaryIO) -> Iterator[bytes]:
-    buffered = io.BufferedReader(file)  # type: ignore[type-var]
+def _lines(file: IO[bytes]) -> Iterator[bytes]:
+    buffered = io.BufferedReader(cast(io.RawIOBase, getattr(file, "raw", file)))
     encoding = json.detect_encoding(buffered.peek(4)[:4])
     return map(str.encode, io.TextIOWrapper(buffered, encoding))
