@@ -19,22 +19,23 @@ RESULT = [{"id": "result", "parts": [ANSWER]}]
 
 
 class Refusal(NamedTuple):
-    """An error's class, and the codes by which the Python 0.3 client knows it."""
+    """An error's class, and the codes by which a client without such a class knows it."""
 
-    name: str
+    name: str | None
     jsonrpc: int
     http: int
     grpc: str
 
     def signal(self, peer):
         if peer.sdk != PY3:
-            return self.name
+            return self.name or self.jsonrpc
         return {JSONRPC: self.jsonrpc, REST: self.http, GRPC: self.grpc}[peer.binding]
 
 
 NOT_FOUND = Refusal("TaskNotFoundError", -32001, 404, "NOT_FOUND")
 NOT_CANCELABLE = Refusal("TaskNotCancelableError", -32002, 409, "UNIMPLEMENTED")
 UNSUPPORTED = Refusal("UnsupportedOperationError", -32004, 501, "UNIMPLEMENTED")
+INVALID_PARAMS = Refusal(None, -32602, 422, "INVALID_ARGUMENT")
 BAD_CONTENT_TYPE = Refusal("ContentTypeNotSupportedError", -32005, 415, "UNIMPLEMENTED")
 
 

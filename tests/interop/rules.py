@@ -78,6 +78,11 @@ def caller_garbles_subscribe_errors(cell):
     return cell.caller == Peer(PY3, REST)
 
 
+def agent_replays_a_finished_task(cell):
+    """0.3 leaves such a subscription open to choice. The bridge refuses it, as Python does."""
+    return cell.untouched and cell.agent.sdk == JS3
+
+
 def send_ignores_history_length(cell):
     return cell.untouched and cell.agent.sdk == JS3
 

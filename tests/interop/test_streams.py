@@ -8,6 +8,7 @@ from .expectations import (
     ANSWER,
     ASK,
     FINISH,
+    INVALID_PARAMS,
     QUESTION,
     RESULT,
     UNSUPPORTED,
@@ -120,20 +121,13 @@ def test_a_1_0_subscription_to_a_paused_task_waits_for_its_end(caller):
 @omit(rules.new_caller, rules.untouched)
 def test_a_0_3_subscription_to_a_paused_task_ends_at_once(cell, caller):
     task = caller.send(OPEN, ASK)["id"]
-    updates = after_the_task(cell, list(caller.subscribe(task)), task)
-    assert updates == [status_event(cell, task, "input-required", QUESTION, final=True)]
+    opening, *updates = caller.subscribe(task)
+    assert (opening["kind"], opening["says"]) == ("task", [text(QUESTION)])
+    assert updates == [status_event(cell, task, "input-required", final=True)]
 
 
-@omit(rules.old_caller)
-def test_a_1_0_subscription_to_a_finished_task_is_refused(cell, caller):
+@omit(rules.caller_garbles_subscribe_errors, rules.agent_replays_a_finished_task)
+def test_a_subscription_to_a_finished_task_is_refused(cell, caller):
     task = caller.send(OPEN, *FINISH)["id"]
-    with refused(cell, UNSUPPORTED):
+    with refused(cell, {"0.3": INVALID_PARAMS, "1.0": UNSUPPORTED}[cell.caller.version]):
         next(caller.subscribe(task))
-
-
-@omit(rules.new_caller, rules.untouched)
-def test_a_0_3_subscription_to_a_finished_task_gets_its_outcome(cell, caller):
-    task = caller.send(OPEN, *FINISH)["id"]
-    snapshot, *updates = caller.subscribe(task)
-    assert (snapshot["state"], snapshot["artifacts"]) == ("completed", RESULT)
-    assert updates == [status_event(cell, task, "completed", final=True)]

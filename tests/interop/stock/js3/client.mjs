@@ -2,8 +2,12 @@
 import { client as sdk, present } from "../installed.mjs";
 import { makeMessage, makePush, read, readCard, readPush } from "./forms.mjs";
 
-// In a JSON-RPC stream the typed error is the cause of a plain one.
-export const signal = (error) => (error.cause ?? error).name;
+export function signal(error) {
+  // In a JSON-RPC stream the typed error is the cause of a plain one.
+  const { name, message } = error.cause ?? error;
+  const code = message.match(/\(Code: (-\d+)\)/);
+  return name === "Error" && code ? Number(code[1]) : name;
+}
 
 export const operations = (client, card) => ({
   card: async () => readCard(card),
