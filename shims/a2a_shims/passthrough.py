@@ -8,6 +8,7 @@ from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
 from a2a_translator.jsontext import encode
 from a2a_translator.model import ArtifactUpdate, Status, StatusUpdate, Task
+from a2a_translator.params import SendParams
 from a2a_translator.reader import Result
 from a2a_translator.report import TranslationError
 from a2a_translator.sse import FrameReader
@@ -114,6 +115,11 @@ class Passthrough:
             result = Task(result.task_id, Status(), result.context_id)
         if isinstance(result, Task) and exchange.call.operation in _SENDS:
             self._waiting.nudge(result.id)
-            # A message that goes on with a task names it. One that starts a task cannot.
-            created = encode(result.id) not in exchange.text
-            self._listing.saw(profile, session, result, created=created)
+            self._listing.saw(profile, session, result, created=not _continues(exchange, result))
+
+
+def _continues(exchange: Exchange, task: Task) -> bool:
+    if encode(task.id) not in exchange.text:
+        return False  # Which spares most messages a parse.
+    params = exchange.params()
+    return isinstance(params, SendParams) and bool(params.message.task_id)
