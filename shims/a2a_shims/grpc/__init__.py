@@ -1,0 +1,12 @@
+"""The gRPC binding of both versions, towards callers and towards the agent."""
+
+import importlib
+
+try:
+    importlib.import_module("grpc")
+    importlib.import_module("a2a.compat.v0_3.a2a_v0_3_pb2")
+except ImportError as error:
+    raise ImportError(
+        f"gRPC needs grpcio and a2a-sdk 1.x ({error}). "
+        "Install them with: pip install 'a2a-migrate[grpc]'"
+    ) from None
