@@ -4,6 +4,7 @@ import hashlib
 import ipaddress
 import re
 import time
+from collections.abc import Callable
 from copy import copy
 from email.utils import formatdate
 from typing import Final
@@ -36,6 +37,8 @@ class Cards:
         self._wire = wire
         self._settings = settings
         self._upstream = upstream
+        self._signed = _signer(settings)
+        self._verified = _verifier(settings)
         self._since: dict[str, float] = {}
         self.grpc_address: str | None = None
         """Where gRPC callers are served. `:port` stands for the host of the public URL."""
@@ -48,7 +51,7 @@ class Cards:
         pure = declared_version(request) == "1.0" or self._settings.phase == 3
         published = self._published(card, request, agent.prefix)
         written = cards.v1_card(published, "$", []) if pure else cards.hybrid_card(published, [])
-        text = self._finished(written, card, request)
+        text = self._signed(self._readdressed(written, card, request))
         etag = f'"{hashlib.sha256(text).hexdigest()[:32]}"'
         if etag not in self._since:
             self._since = {**dict(list(self._since.items())[-15:]), etag: time.time()}
@@ -63,6 +66,7 @@ class Cards:
         return json_response(200, text, headers)
 
     def extended(self, call: Call, profile: Profile, card: Card) -> bytes:
+        card = self._verified(card, None)
         published = self._published(card, call.request, profile.prefix)
         losses: list[Loss] = []
         if call.version == "1.0":
@@ -73,7 +77,7 @@ class Cards:
             # 0.3 clients read this form on REST too, whatever the proto says.
             written = cards.kind_card(published, "$", losses)
         call.losses += (loss for loss in losses if loss.code != "interface")
-        return self._finished(written, card, call.request)
+        return self._signed(self._readdressed(written, card, call.request))
 
     async def _fetch(self, request: Request, agent: Agent) -> tuple[Card | Response, Headers]:
         fetched = await discovery.fetch_card(self._wire, request, agent.prefix)
@@ -81,7 +85,7 @@ class Cards:
         headers = without(fetched.response.headers, OF_THE_BODY | {"date", "server"})
         if status != 200:
             if agent.grpc and (card := await agent.grpc.card(request)):
-                return card, Headers()
+                return self._verified(card, None), Headers()
             kept = status if status in (401, 403, 404, 429) else 502
             fault = Fault.of_http(kept, f"The agent answered {status} when asked for its card.")
             return json_response(kept, encode(fault.to_status()), headers), headers
@@ -93,7 +97,7 @@ class Cards:
         known = agent.known.card if agent.known else None
         if known and (known.interfaces, known.can) != (card.interfaces, card.can):
             agent.doubt()
-        return card, headers
+        return self._verified(card, fetched.text), headers
 
     def _published(self, card: Card, request: Request, prefix: str) -> Card:
         if self._upstream is None:
@@ -115,7 +119,7 @@ class Cards:
             published.supported_interfaces += others
         return published
 
-    def _finished(self, written: dict[str, object], card: Card, request: Request) -> bytes:
+    def _readdressed(self, written: dict[str, object], card: Card, request: Request) -> bytes:
         """The card's text, with the public base in place of each address of the agent's own."""
         text = encode(written)
         if self._upstream is None:
@@ -130,6 +134,22 @@ class Cards:
         internal = f"(?:{alternatives})(?:{re.escape(upstream.path)})?(?![\\w:.-]*\\w)"
         public = encode(request.base)[1:-1]
         return re.sub(internal.encode(), lambda _: public, text)
+
+
+def _signer(settings: Settings) -> Callable[[bytes], bytes]:
+    if settings.signing_key is None:
+        return lambda text: text
+    from a2a_shims.signing.signer import Signer
+
+    return Signer(settings.signing_key, settings.signing_key_id).signed
+
+
+def _verifier(settings: Settings) -> Callable[[Card, bytes | None], Card]:
+    if not settings.trusted_key:
+        return lambda card, _: card
+    from a2a_shims.signing.verifier import Verifier
+
+    return Verifier(settings.trusted_key).verified
 
 
 def _urls_at(base: str) -> dict[str, str]:

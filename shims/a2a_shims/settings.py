@@ -9,7 +9,16 @@ from urllib.parse import urlsplit
 
 import platformdirs
 from a2a_translator.vocabulary import CARD_PATH, OLD_CARD_PATH
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FilePath,
+    model_validator,
+)
+from typing_extensions import Self
 
 
 def base_url(typed: str) -> str:
@@ -44,6 +53,24 @@ def _listed(value: object) -> object:
     return [word for entry in entries for word in str(entry).replace(",", " ").split()]
 
 
+def _one_or_more(value: object) -> object:
+    return [value] if isinstance(value, str | Path) else value
+
+
+def _signing_key(path: Path) -> Path:
+    from a2a_shims.signing.keys import SigningKey
+
+    SigningKey(path)
+    return path
+
+
+def _trusted_key(path: Path) -> Path:
+    from a2a_shims.signing.keys import TrustedKey
+
+    TrustedKey(path)
+    return path
+
+
 IN_MEMORY = "sqlite://"
 
 Url = Annotated[str, AfterValidator(base_url)]
@@ -51,6 +78,9 @@ Port = Annotated[int, Field(ge=0, le=65535)]
 Networks = Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], BeforeValidator(_listed)]
 Hosts = Annotated[
     tuple[Annotated[str, AfterValidator(_host_or_network)], ...], BeforeValidator(_listed)
+]
+TrustedKeys = Annotated[
+    tuple[Annotated[FilePath, AfterValidator(_trusted_key)], ...], BeforeValidator(_one_or_more)
 ]
 Base64Form = Literal["auto", "single", "double"]
 
@@ -98,6 +128,23 @@ class Settings(BaseModel):
     """A postgresql:// or sqlite:/// URL for the task index, one database for each agent."""
     index_days: Annotated[float, Field(gt=0)] = 30
     """How long a task stays in the index after it was last seen to change."""
+    signing_key: Annotated[FilePath, AfterValidator(_signing_key)] | None = None
+    """A PEM private key (EC, RSA or Ed25519) that signs every card served. Needs a public URL."""
+    signing_key_id: str | None = None
+    """The `kid` by which callers look up the public key. Without it, the key's thumbprint."""
+    trusted_key: TrustedKeys = ()
+    """A PEM public key. With any given, the agent's card is refused unless one has signed it."""
+
+    @model_validator(mode="after")
+    def _signs_only_its_own_address(self) -> Self:
+        if self.signing_key and not self.public_url:
+            raise ValueError(
+                "--signing-key needs --public-url, the URL that callers use; without it, "
+                "any caller could have a card signed for a Host header of its choice"
+            )
+        if self.signing_key_id and not self.signing_key:
+            raise ValueError("--signing-key-id names a key, so give --signing-key too")
+        return self
 
     @property
     def max_body(self) -> int:

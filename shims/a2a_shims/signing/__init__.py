@@ -1,0 +1,1 @@
+"""Signs the cards that are served, and verifies the agent's own."""
