@@ -52,7 +52,7 @@ class GrpcExchange:
             reply, fault = await self._attempt()
             await self._send_headers()
             call.outcome = outcome_of(fault) if fault else "ok"
-            await self._end(to_status(fault, call.version, call.losses) if fault else _OK)
+            await self._end(to_status(fault, call) if fault else _OK)
             return reply
         except aio.InternalError:  # A write found the caller gone before the cancellation did.
             return None

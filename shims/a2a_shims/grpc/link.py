@@ -16,20 +16,19 @@ from a2a_translator.vocabulary import Operation, Version
 from grpc import aio
 
 from a2a_shims.agents.endpoint import Endpoint
-from a2a_shims.agents.http_link import adapted
+from a2a_shims.agents.http_link import _NOT_FROM_THE_AGENT, adapted
 from a2a_shims.agents.replies import Unreachable, unreadable
 from a2a_shims.calls import Call, Events, address_to, rename_extensions
 from a2a_shims.grpc import status
 from a2a_shims.grpc.codec import Codec
 from a2a_shims.grpc.metadata import GrpcContext, Pairs, to_headers, to_metadata
 from a2a_shims.grpc.methods import METHODS
-from a2a_shims.http import OF_THE_BODY, Headers, WireError, without
+from a2a_shims.http import Headers, WireError, without
 
 T = TypeVar("T")
 
 # A quiet gRPC stream carries nothing, and a load balancer would cut an HTTP caller's as idle.
 _KEEP_ALIVE_SECONDS: Final = 15.0
-_NOT_FROM_THE_AGENT: Final = OF_THE_BODY | {"date", "server", "a2a-version"}
 
 
 class GrpcLink:

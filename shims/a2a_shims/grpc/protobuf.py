@@ -1,14 +1,13 @@
 """Protobuf bytes to and from ProtoJSON, with a name for whatever does not survive."""
 
 from collections.abc import Callable
-from typing import Any, Final, cast
+from typing import Any, Final
 
-from a2a_translator.report import Loss, LossCode, TranslationError, child
+from a2a_translator.report import Loss, TranslationError, child
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError, EncodeError, Message
 
 _EXACT_INTEGERS: Final = 2**53
-_ROUNDED: Final = cast(LossCode, "rounded-integer")
 # Parsers stop at 100 messages, and each level of a JSON object takes three.
 _TOO_DEEP: Final = "nested more deeply than protobuf allows, which is about 32 levels"
 
@@ -40,7 +39,8 @@ def from_json(document: dict[str, Any], cls: type[Message], losses: list[Loss]) 
         except OverflowError:
             raise TranslationError(path, "the number is too large for protobuf") from None
         if double != number:
-            losses.append(Loss(_ROUNDED, path, "protobuf holds every number as a double"))
+            reason = "the integer was rounded: protobuf holds every number as a double"
+            losses.append(Loss("unknown-member", path, reason))
         return double
 
     _replace_numbers(document, "$", rounded)

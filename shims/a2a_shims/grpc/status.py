@@ -5,10 +5,10 @@ import re
 from typing import Final, NamedTuple
 
 from a2a_translator import vocabulary as words
-from a2a_translator.faults import ERROR_INFO, HTTP_OF_STATUS, Fault, Json
+from a2a_translator.faults import _STRUCT, ERROR_INFO, HTTP_OF_STATUS, Fault, Json
 from a2a_translator.jsontext import encode
 from a2a_translator.report import Loss
-from a2a_translator.vocabulary import ErrorKind, Operation, Version
+from a2a_translator.vocabulary import ErrorKind, Operation
 from google.protobuf import any_pb2, json_format
 from google.protobuf.message import DecodeError
 from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped]
@@ -16,10 +16,10 @@ from grpc import StatusCode
 from grpc.aio import AioRpcError
 
 from a2a_shims.agents.replies import NotUnderstood, Unreachable
+from a2a_shims.calls import Call
 from a2a_shims.grpc.metadata import Metadata
 from a2a_shims.http import WireError
 
-_STRUCT: Final = "type.googleapis.com/google.protobuf.Struct"
 _DETAILS_KEY: Final = "grpc-status-details-bin"
 # A client replaces the whole status with an error of its own once the trailers pass 8 kB.
 # The text is in them twice, and once at up to three times its size.
@@ -31,11 +31,10 @@ _NAMES: Final = {
     for kind in words.ERRORS
 } | {words.PARSE_ERROR: "JSONParseError"}
 _KINDS: Final = {name: kind for kind, name in _NAMES.items()}
-# What 0.3 servers answer, where 1.0 differs.
-_OLD_CODES: Final = dict.fromkeys(
-    (words.NOT_CANCELABLE, words.PUSH_NOT_SUPPORTED, words.UNSUPPORTED, words.BAD_CONTENT_TYPE),
-    StatusCode.UNIMPLEMENTED,
-)
+# 0.3 servers answer UNIMPLEMENTED to these. Python's does to two more, and its clients know
+# an error by nothing but the code, as do JavaScript's.
+_OLD_UNIMPLEMENTED: Final = {words.PUSH_NOT_SUPPORTED, words.UNSUPPORTED}
+_PYTHON_UNIMPLEMENTED: Final = _OLD_UNIMPLEMENTED | {words.NOT_CANCELABLE, words.BAD_CONTENT_TYPE}
 # Python's 0.3 SDK lets its own refusal of an undeclared capability escape as an exception.
 _ESCAPED_REFUSAL: Final = re.compile(r"ServerError'>: (.+ not supported by the agent)$")
 _TOO_LARGE: Final = re.compile(r"message larger than max|message too large", re.IGNORECASE)
@@ -66,16 +65,24 @@ class Status(NamedTuple):
     trailers: Metadata
 
 
-def to_status(fault: Fault, version: Version, losses: list[Loss]) -> Status:
+def to_status(fault: Fault, call: Call) -> Status:
     error = fault.to_status()["error"]
     code = StatusCode.__members__.get(error["status"], StatusCode.UNKNOWN)
     code = StatusCode.UNKNOWN if code is StatusCode.OK else code
     text = fault.message
-    if version == "0.3" and not fault.http:
-        code, text = _OLD_CODES.get(fault.kind, code), f"{_NAMES[fault.kind]}: {text}"
+    if call.version == "0.3" and not fault.http:
+        text = f"{_NAMES[fault.kind]}: {text}"
+        is_python = "grpc-python" in call.request.headers.get("user-agent", "")
+        if fault.kind in (_PYTHON_UNIMPLEMENTED if is_python else _OLD_UNIMPLEMENTED):
+            code = StatusCode.UNIMPLEMENTED
     text = text.encode(errors="replace")[:_MAX_TEXT].decode(errors="ignore")
+    rich = _rich_status(code, text, error.get("details", []), call.losses)
+    return Status(code, text, ((_DETAILS_KEY, rich),))
+
+
+def _rich_status(code: StatusCode, text: str, details: list[Json], losses: list[Loss]) -> bytes:
     rich = status_pb2.Status(code=code.value[0], message=text)
-    for index, detail in enumerate(error.get("details", ())):
+    for index, detail in enumerate(details):
         packed = _packed(detail, room=_MAX_STATUS - rich.ByteSize())
         if packed is None:
             losses.append(_lost_detail(index, "it does not fit in a gRPC status"))
@@ -83,7 +90,20 @@ def to_status(fault: Fault, version: Version, losses: list[Loss]) -> Status:
                 packed = _packed(detail | {"metadata": {}}, room=_MAX_STATUS - rich.ByteSize())
         if packed is not None:
             rich.details.append(packed)
-    return Status(code, text, ((_DETAILS_KEY, rich.SerializeToString()),))
+    return bytes(rich.SerializeToString())
+
+
+def _packed(detail: Json, room: int) -> any_pb2.Any | None:
+    """A detail of a type that protobuf does not know here travels as a Struct."""
+    if detail["@type"] == ERROR_INFO and isinstance(metadata := detail.get("metadata"), dict):
+        texts = {k: v if isinstance(v, str) else encode(v).decode() for k, v in metadata.items()}
+        detail = detail | {"metadata": texts}
+    for form in (detail, {"@type": _STRUCT, "value": detail}):
+        # ParseDict lets many kinds of exception through when an Any is malformed.
+        with contextlib.suppress(Exception):
+            packed = json_format.ParseDict(form, any_pb2.Any())
+            return packed if packed.ByteSize() <= room else None
+    return None
 
 
 def to_fault(error: AioRpcError, operation: Operation, losses: list[Loss]) -> Fault:
@@ -125,19 +145,6 @@ def _too_large(text: str) -> Fault:
     if "CLIENT: " in text:  # Our own end of the channel.
         return Fault(words.BAD_AGENT_RESPONSE, "The agent's reply is larger than the limit.")
     return Fault.of_http(413, "The message is larger than the agent allows.")
-
-
-def _packed(detail: Json, room: int) -> any_pb2.Any | None:
-    """A detail of a type that protobuf does not know here travels as a Struct."""
-    if detail["@type"] == ERROR_INFO and isinstance(metadata := detail.get("metadata"), dict):
-        texts = {k: v if isinstance(v, str) else encode(v).decode() for k, v in metadata.items()}
-        detail = detail | {"metadata": texts}
-    for form in (detail, {"@type": _STRUCT, "value": detail}):
-        # ParseDict lets many kinds of exception through when an Any is malformed.
-        with contextlib.suppress(Exception):
-            packed = json_format.ParseDict(form, any_pb2.Any())
-            return packed if packed.ByteSize() <= room else None
-    return None
 
 
 def _details(error: AioRpcError, losses: list[Loss]) -> list[Json]:
