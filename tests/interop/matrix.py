@@ -96,8 +96,10 @@ class Lab(contextlib.ExitStack):
         agent = self.agent(cell.agent, middleware=cell.mount == MIDDLEWARE)
         if cell.mount != SIDECAR:
             return agent
-        grpc = cell.caller.binding == GRPC
-        return self.shared(start_sidecar, agent.url, "--webhook-allow", HOST, grpc=grpc)
+        flags = ["--webhook-allow", HOST]
+        if agent.grpc_port:
+            flags += ["--upstream-grpc", f"{HOST}:{agent.grpc_port}"]
+        return self.shared(start_sidecar, agent.url, *flags, grpc=cell.caller.binding == GRPC)
 
     def caller(self, cell):
         driver = self.shared(start_driver, cell.caller.sdk)
