@@ -1,0 +1,1 @@
+"""What an agent really speaks, and which stock clients would fail on it."""
