@@ -51,7 +51,7 @@ class Cards:
         pure = declared_version(request) == "1.0" or self._settings.phase == 3
         published = self._published(card, request, agent.prefix)
         written = cards.v1_card(published, "$", []) if pure else cards.hybrid_card(published, [])
-        text = self._signed(self._readdressed(written, card, request))
+        text = self._signed(self._readdressed(written, card, request), False)
         etag = f'"{hashlib.sha256(text).hexdigest()[:32]}"'
         if etag not in self._since:
             self._since = {**dict(list(self._since.items())[-15:]), etag: time.time()}
@@ -77,7 +77,8 @@ class Cards:
             # 0.3 clients read this form on REST too, whatever the proto says.
             written = cards.kind_card(published, "$", losses)
         call.losses += (loss for loss in losses if loss.code != "interface")
-        return self._signed(self._readdressed(written, card, call.request))
+        for_old_grpc = (call.version, call.binding) == ("0.3", GRPC)
+        return self._signed(self._readdressed(written, card, call.request), for_old_grpc)
 
     async def _fetch(self, request: Request, agent: Agent) -> tuple[Card | Response, Headers]:
         fetched = await discovery.fetch_card(self._wire, request, agent.prefix)
@@ -136,9 +137,9 @@ class Cards:
         return re.sub(internal.encode(), lambda _: public, text)
 
 
-def _signer(settings: Settings) -> Callable[[bytes], bytes]:
+def _signer(settings: Settings) -> Callable[[bytes, bool], bytes]:
     if settings.signing_key is None:
-        return lambda text: text
+        return lambda text, _: text
     from a2a_shims.signing.signer import Signer
 
     return Signer(settings.signing_key, settings.signing_key_id).signed

@@ -8,18 +8,23 @@ import json
 import subprocess
 import sys
 
+import grpc
 import httpx
 import jwt
 import pytest
 import rfc8785
+from a2a.compat.v0_3 import a2a_v0_3_pb2, a2a_v0_3_pb2_grpc
+from a2a.types import a2a_pb2, a2a_pb2_grpc
 from a2a_shims import DualStackMiddleware
 from a2a_shims.cli import main
 from a2a_shims.signing.payloads import payloads
 from click.testing import CliRunner
 from cryptography.hazmat.primitives.asymmetric import ec, rsa, x25519
 from cryptography.hazmat.primitives.serialization import BestAvailableEncryption
+from google.protobuf.json_format import MessageToDict
 
 from tests.environments import NEW_SDK, OLD_SDK, STRICT_SDK
+from tests.interop.processes import HOST
 from tests.interop.sdks import NODE_FOUND
 from tests.interop.servers import start_sidecar
 
@@ -39,6 +44,7 @@ SKILL = {"id": "météo", "name": "天気", "description": "", "tags": [], "exam
 RICH = {
     "name": 'Agent météo 天気 \U0001f326 "quoted"\u2028',
     "provider": {"organization": "Ünïon", "url": "https://provider.example"},
+    "iconUrl": "https://provider.example/icon.png",
     "documentationUrl": f"{AGENT_URL}docs",
     "capabilities": {
         "streaming": False,
@@ -211,6 +217,23 @@ def test_a_sidecar_verifies_readdresses_and_signs(signers, tmp_path, key):
     signers[NEW_SDK].verify(served.json(), key)
     with pytest.raises(Rejected):
         signers[OLD_SDK].verify(served.json(), own)
+
+
+def test_the_extended_card_verifies_over_grpc(signers, key):
+    flags = ["--signing-key", key.private, "--public-url", PUBLIC_URL]
+    with (
+        serving(CardAgent(with_extended(OLD_RICH))) as agent,
+        start_sidecar(agent.url, *flags, grpc=True) as sidecar,
+        grpc.insecure_channel(f"{HOST}:{sidecar.grpc_port}") as channel,
+    ):
+        new = a2a_pb2_grpc.A2AServiceStub(channel).GetExtendedAgentCard(
+            a2a_pb2.GetExtendedAgentCardRequest()
+        )
+        old = a2a_v0_3_pb2_grpc.A2AServiceStub(channel).GetAgentCard(
+            a2a_v0_3_pb2.GetAgentCardRequest()
+        )
+    for sdk, card in {OLD_SDK: old, STRICT_SDK: new, NEW_SDK: new}.items():
+        signers[sdk].verify(MessageToDict(card), key, form="grpc")
 
 
 # Verifying

@@ -34,7 +34,21 @@ def payloads(document: Json) -> Iterator[Payload]:
     if document.get("supportedInterfaces"):
         yield from _new_payloads(document)
     if document.get("url"):
-        yield _old_payload(document)
+        yield _old_payload(kind_card(read(document), "$", []), document)
+
+
+def old_grpc_payload(document: Json) -> Payload:
+    """The gRPC client of a2a-sdk 0.3 loses some members, and reads unset flags as false."""
+    card = _with_floats(_without(kind_card(read(document), "$", []), "iconUrl"))
+    card.setdefault("supportsAuthenticatedExtendedCard", False)
+    card["capabilities"] = {"streaming": False, "pushNotifications": False} | card["capabilities"]
+    for extension in card["capabilities"].get("extensions", ()):
+        extension.setdefault("required", False)
+    for skill in card["skills"]:
+        skill.pop("security", None)
+    for scheme in card.get("securitySchemes", {}).values():
+        scheme.pop("oauth2MetadataUrl", None)
+    return _old_payload(card, document)
 
 
 def _new_payloads(document: Json) -> Iterator[Payload]:
@@ -49,11 +63,10 @@ def _new_payloads(document: Json) -> Iterator[Payload]:
     yield Payload(_canonical(card), card)
 
 
-def _old_payload(document: Json) -> Payload:
+def _old_payload(written: Json, document: Json) -> Payload:
     """a2a-sdk 0.3 leaves out whatever equals its model's default, as a scheme's `type` does."""
-    written = _without(kind_card(read(document), "$", []), *_OLD_ADDRESS)
     address = {n: document.get(n) for n in _OLD_ADDRESS if document.get(n) != _OLD_DEFAULTS.get(n)}
-    card = _pruned(written | address)
+    card = _pruned(_without(written, *_OLD_ADDRESS) | address)
     typed = card.get("securitySchemes", {})
     untyped = _pruned({name: _without(scheme, "type") for name, scheme in typed.items()})
     text = _python_json(_pruned(card | {"securitySchemes": untyped}))
