@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 _BATCH_SECONDS: Final = 0.05
 _RETRY_SECONDS: Final = 2.0
+_PATIENCE_SECONDS: Final = 10.0
 _EXPIRY_SECONDS: Final = 600.0
 _MAX_WAITING: Final = 100_000
 _REMEMBERED_BINDINGS: Final = 10_000
@@ -44,22 +45,30 @@ class TaskIndex:
         self._store: Store | None = None
         self._waiting: deque[tuple[Row, bool]] = deque(maxlen=_MAX_WAITING)
         self._scheduled = False
+        self._closing = False
         self._hurry = threading.Event()
         self._down = False
         self._expired_at = -_EXPIRY_SECONDS
         self._bindings: dict[str, str] = {}
 
+    async def prepare(self) -> None:
+        """Opens a shared store at once. Others wait only briefly for this process's first write."""
+        if self._settings.shares_index:
+            with contextlib.suppress(IndexDown):
+                await self.ask(lambda store: None)
+
     def record(self, row: Row, *, created: bool) -> None:
         """Adds a task, or notes the state of one that is already there."""
         self._waiting.append((row, created))
-        if not self._scheduled:
-            self._scheduled = True
-            self._thread.submit(self._write_batch)
+        self._schedule()
 
-    async def ask(self, question: Callable[["Store"], T]) -> T:
+    async def ask(self, question: Callable[["Store"], T], patience: float = _PATIENCE_SECONDS) -> T:
         """Runs on the store once everything recorded so far is in it."""
+        # Callers do not queue up for a store that is down. The thread keeps trying by itself.
+        if self._down:
+            raise IndexDown
         self._hurry.set()
-        return await asyncio.wrap_future(self._thread.submit(self._run, question))
+        return await self._in_thread(lambda: self._run(question), patience)
 
     async def settle(self) -> None:
         """Gives other workers and replicas the time to write what they have just seen."""
@@ -69,23 +78,39 @@ class TaskIndex:
     async def bind(self, nonce: str, task_id: str) -> str:
         """The first task that this nonce was offered with. Memory stands in for a lost store."""
         if nonce not in self._bindings:
-            try:
-                stored = self.ask(lambda store: store.bind(nonce, task_id, now()))
-                task_id = await asyncio.wait_for(stored, _RETRY_SECONDS)
-            except (IndexDown, asyncio.TimeoutError):
-                pass
+            with contextlib.suppress(IndexDown):
+                task_id = await self.ask(lambda s: s.bind(nonce, task_id, now()), _RETRY_SECONDS)
             if len(self._bindings) >= _REMEMBERED_BINDINGS:
                 del self._bindings[next(iter(self._bindings))]
         return self._bindings.setdefault(nonce, task_id)
 
     async def close(self) -> None:
-        if self._store or self._scheduled:
+        """Writes what is still waiting."""
+        if not self._closing:
+            self._closing = True
+            self._hurry.set()
             with contextlib.suppress(IndexDown):
-                await self.ask(lambda store: store.close())
-        self._thread.shutdown(wait=False)
+                await self._in_thread(self._close_store, _PATIENCE_SECONDS)
+            self._thread.shutdown(wait=False)
+
+    async def _in_thread(self, work: Callable[[], T], patience: float) -> T:
+        try:
+            return await asyncio.wait_for(asyncio.wrap_future(self._thread.submit(work)), patience)
+        except asyncio.TimeoutError:
+            raise IndexDown from None
+
+    def _close_store(self) -> None:
+        if self._store:
+            self._store.close()
+
+    def _schedule(self) -> None:
+        if not (self._scheduled or self._closing):
+            self._scheduled = True
+            self._thread.submit(self._write_batch)
 
     def _write_batch(self) -> None:
-        self._hurry.wait(_RETRY_SECONDS if self._down else _BATCH_SECONDS)
+        if not self._closing:
+            self._hurry.wait(_RETRY_SECONDS if self._down else _BATCH_SECONDS)
         self._scheduled = False
         with contextlib.suppress(IndexDown):
             self._run(lambda store: None)
@@ -118,6 +143,10 @@ class TaskIndex:
                 cause = getattr(error, "orig", error)
                 log.error("The task index is down, so ListTasks fails: %s", cause)
             self._down = True
+            with contextlib.suppress(RuntimeError):  # The interpreter is exiting.
+                self._schedule()
             raise IndexDown from None
+        if self._down:
+            log.info("The task index is back")
         self._down = False
         return answer

@@ -1,5 +1,6 @@
 """The index's tables, in SQL that SQLite and PostgreSQL share. Every call here blocks."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,12 @@ from a2a_shims.listing.rows import Cursor, Query, Row
 
 FORMAT: Final = 1
 
+_POSTGRES_DEFAULTS: Final = {
+    "application_name": "a2a-migrate",
+    "client_encoding": "utf8",
+    "connect_timeout": "3",
+    "tcp_user_timeout": "5000",
+}
 _OPEN: Final = f"state NOT IN ({', '.join(map(repr, sorted(TERMINAL_STATES)))})"
 _SCHEMA: Final = (
     "TABLE IF NOT EXISTS a2a_format (version INTEGER PRIMARY KEY)",
@@ -40,40 +47,45 @@ def private_file(path: Path) -> str:
     return f"sqlite:///{path}"
 
 
+def database_url(typed: str) -> sa.URL:
+    # The library's own complaints can quote the password.
+    with contextlib.suppress(sa.exc.ArgumentError, ValueError):
+        url = sa.make_url(typed)
+        if not typed.startswith("sqlite"):
+            return url.set(drivername="postgresql+psycopg")
+        if not url.host:
+            return url
+    example = "postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///FILE"
+    raise StateError(f"the index URL cannot be read; write it as {example}")
+
+
 class Store:
-    def __init__(self, url: str) -> None:
-        if url.startswith("sqlite"):
-            # All calls come from one thread, so one connection does, also for a store in memory.
-            self._engine = sa.create_engine(url, poolclass=sa.StaticPool)
-            with self._engine.connect() as db:
-                db.exec_driver_sql("PRAGMA journal_mode=WAL")
-                db.exec_driver_sql("PRAGMA synchronous=NORMAL")
-            self._insert = _INSERT
-        else:
-            self._engine = sa.create_engine(
-                sa.make_url(url).set(drivername="postgresql+psycopg"),
-                pool_pre_ping=True,
-                hide_parameters=True,
-                connect_args={"connect_timeout": 3, "tcp_user_timeout": 5000},
+    def __init__(self, typed_url: str) -> None:
+        url = database_url(typed_url)
+        self._is_sqlite = url.get_backend_name() == "sqlite"
+        self._insert = _INSERT if self._is_sqlite else _INSERT.replace("?", "%s")
+        # All calls come from one thread, so one connection does, also for a store in memory.
+        self._engine = (
+            sa.create_engine(url, poolclass=sa.StaticPool)
+            if self._is_sqlite
+            else sa.create_engine(
+                url.set(query={**_POSTGRES_DEFAULTS, **url.query}), pool_pre_ping=True
             )
-            self._insert = _INSERT.replace("?", "%s")
-        with self._engine.begin() as db:
-            if db.dialect.name == "postgresql":
-                # Replicas that start together would otherwise collide in CREATE.
-                db.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('a2a_format'))")
-            db.exec_driver_sql(f"CREATE {_SCHEMA[0]}")
-            if (db.exec_driver_sql("SELECT max(version) FROM a2a_format").scalar() or 0) > FORMAT:
-                raise StateError("the task index is from a newer a2a-migrate; upgrade this one")
-            for definition in _SCHEMA[1:]:
-                db.exec_driver_sql(f"CREATE {definition}")
-            db.exec_driver_sql(f"INSERT INTO a2a_format VALUES ({FORMAT}) ON CONFLICT DO NOTHING")
+        )
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
 
     def write(self, created: Sequence[Row], changed: Sequence[Row]) -> None:
         with self._engine.begin() as db:
             if created:
                 db.exec_driver_sql(self._insert, [tuple(row) for row in created])
             if changed:
-                db.execute(sa.text(_UPDATE), [row._asdict() for row in changed])
+                # Replicas that lock rows in the same order cannot deadlock.
+                ordered = sorted(changed, key=lambda row: row.task_id)
+                db.execute(sa.text(_UPDATE), [row._asdict() for row in ordered])
 
     def open_rows(self, query: Query, limit: int) -> list[Row]:
         return self._rows(f"{_scope(query)} AND {_OPEN}", query._asdict(), limit)
@@ -113,10 +125,36 @@ class Store:
     def close(self) -> None:
         self._engine.dispose()
 
+    def _prepare(self) -> None:
+        with self._engine.begin() as db:
+            if not self._is_sqlite:
+                # Replicas that start together would otherwise collide in CREATE.
+                db.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('a2a_format'))")
+            stored = _stored_format(db)
+            if stored > FORMAT:
+                raise StateError("the task index is from a newer a2a-migrate; upgrade this one")
+            if self._is_sqlite:
+                # This does not wait for a lock, whose holder is a worker doing the same.
+                with contextlib.suppress(sa.exc.OperationalError):
+                    db.exec_driver_sql("PRAGMA journal_mode=WAL")
+                db.exec_driver_sql("PRAGMA synchronous=NORMAL")
+            if not stored:
+                for definition in _SCHEMA:
+                    db.exec_driver_sql(f"CREATE {definition}")
+                db.exec_driver_sql(
+                    f"INSERT INTO a2a_format VALUES ({FORMAT}) ON CONFLICT DO NOTHING"
+                )
+
     def _rows(self, where: str, values: dict[str, Any], limit: int) -> list[Row]:
         sql = f"SELECT * FROM a2a_tasks WHERE {where} ORDER BY updated DESC, task_id DESC"
         with self._engine.connect() as db:
             return [Row(*row) for row in db.execute(sa.text(f"{sql} LIMIT {limit}"), values)]
+
+
+def _stored_format(db: sa.Connection) -> int:
+    if not sa.inspect(db).has_table("a2a_format"):
+        return 0
+    return db.exec_driver_sql("SELECT max(version) FROM a2a_format").scalar() or 0
 
 
 def _scope(query: Query) -> str:

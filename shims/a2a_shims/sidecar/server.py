@@ -1,29 +1,35 @@
 """Runs the sidecar under uvicorn."""
 
 import contextlib
+import functools
 import logging
-import os
-from collections.abc import AsyncIterator
+import signal
+import socket
+import sys
+from collections.abc import AsyncIterator, Callable
+from multiprocessing.connection import Connection
 from typing import Final
 
 import uvicorn
 
-from a2a_shims.keys import Keys
 from a2a_shims.mounts.asgi import Receive, Scope, Send
+from a2a_shims.sidecar import logs, startup
 from a2a_shims.sidecar.network import NetworkWire
+from a2a_shims.sidecar.observers import observing
 from a2a_shims.sidecar.proxy import Proxy
 from a2a_shims.sidecar.settings import SidecarSettings
+from a2a_shims.sidecar.supervisor import STOP_SIGNALS, supervise
 
 log: Final = logging.getLogger(__name__)
 
-# Workers are new interpreters, which get their settings through the environment.
-_SETTINGS_VARIABLE: Final = "_A2A_SIDECAR_SETTINGS"
-
 
 @contextlib.asynccontextmanager
-async def running(settings: SidecarSettings) -> AsyncIterator[Proxy]:
+async def running(
+    settings: SidecarSettings, admin_line: Connection | None = None
+) -> AsyncIterator[Proxy]:
     """Everything that one worker holds open."""
     async with contextlib.AsyncExitStack() as stack:
+        observer = stack.enter_context(observing(settings, admin_line))
         wire = NetworkWire(settings)
         stack.push_async_callback(wire.close)
         grpc_agent = None
@@ -31,8 +37,9 @@ async def running(settings: SidecarSettings) -> AsyncIterator[Proxy]:
             from a2a_shims.grpc.agent import connected
 
             grpc_agent = await stack.enter_async_context(connected(settings))
-        proxy = Proxy(settings, wire, grpc=grpc_agent)
+        proxy = Proxy(settings, wire, observer, grpc_agent)
         stack.push_async_callback(proxy.gateway.close)
+        await proxy.gateway.index.prepare()
         if settings.grpc_port is not None:
             from a2a_shims.grpc.server import serving
 
@@ -45,32 +52,56 @@ class Worker:
 
     _proxy: Proxy
 
-    def __init__(self, settings: SidecarSettings | None = None) -> None:
-        self._settings = settings or SidecarSettings.model_validate_json(
-            os.environ[_SETTINGS_VARIABLE]
-        )
+    def __init__(self, settings: SidecarSettings, admin_line: Connection | None = None) -> None:
+        self._settings = settings
+        self._admin_line = admin_line
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             await self._proxy(scope, receive, send)
             return
         await receive()
-        async with running(self._settings) as self._proxy:
+        async with running(self._settings, self._admin_line) as self._proxy:
             await send({"type": "lifespan.startup.complete"})
             await receive()
         await send({"type": "lifespan.shutdown.complete"})
 
 
 def serve(settings: SidecarSettings) -> None:
-    Keys(settings).digest("start")  # A state folder that cannot be used stops the start.
-    os.environ[_SETTINGS_VARIABLE] = settings.model_dump_json()
-    logging.basicConfig(level=settings.log_level.upper())
-    uvicorn.run(
-        f"{__name__}:Worker",
-        factory=True,
-        host=settings.host,
-        port=settings.port,
-        workers=settings.workers,
+    logs.configure(settings.log_level)
+    startup.check(settings)
+    startup.raise_open_file_limit()
+    listener = startup.listen(settings.host, settings.port, "--port", "--host")
+    collector = admin_url = None
+    if settings.admin_port is not None:
+        own = startup.listen(
+            settings.admin_host, settings.admin_port, "--admin-port", "--admin-host"
+        )
+        from a2a_shims.admin import app
+
+        admin_url = _url("http", own)
+        collector = app.start(settings, own, is_draining=lambda: listener.fileno() == -1)
+    url = _url("https" if settings.tls_cert else "http", listener)
+    about = settings.model_dump(include={"upstream", "grpc_port", "phase", "workers"})
+    log.info("Listening on %s", url, extra=logs.fields(url=url, admin_url=admin_url, **about))
+
+    def new_job() -> Callable[[], None]:
+        admin_line = collector.new_line() if collector else None
+        return functools.partial(_work, settings, listener, admin_line)
+
+    if settings.workers == 1:
+        new_job()()
+    else:
+        supervise(settings.workers, listener, new_job)
+    log.info("Stopped")
+
+
+def _work(
+    settings: SidecarSettings, listener: socket.socket, admin_line: Connection | None
+) -> None:
+    logs.configure(settings.log_level)
+    config = uvicorn.Config(
+        Worker(settings, admin_line),
         ssl_certfile=settings.tls_cert,
         ssl_keyfile=settings.tls_key,
         timeout_graceful_shutdown=settings.drain_seconds,
@@ -83,3 +114,15 @@ def serve(settings: SidecarSettings) -> None:
         access_log=False,
         log_config=None,
     )
+    server = uvicorn.Server(config)
+    # Uvicorn raises the signal again once it has drained, which must not end in a kill.
+    for number in STOP_SIGNALS:
+        signal.signal(number, server.handle_exit)
+    server.run([listener])
+    if not server.started:
+        sys.exit(1)
+
+
+def _url(scheme: str, listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"

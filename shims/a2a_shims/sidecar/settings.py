@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, FilePath
+from pydantic import Field, FilePath, model_validator
+from typing_extensions import Self
 
 from a2a_shims.settings import Port, Settings, Url
 
@@ -44,6 +45,18 @@ class SidecarSettings(Settings):
     """Its private key, if that is in a file of its own."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least that is logged. At debug, every call is."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.admin_port and self.admin_port in (self.port, self.grpc_port):
+            raise ValueError("--admin-port must be a port of its own, which callers do not use")
+        if self.grpc_port and self.grpc_port == self.port:
+            raise ValueError("--grpc-port must differ from --port")
+        if self.tls_key and not self.tls_cert:
+            raise ValueError("--tls-key needs --tls-cert")
+        if self.upstream_key and not self.upstream_cert:
+            raise ValueError("--upstream-key needs --upstream-cert")
+        return self
 
     @property
     def shares_index(self) -> bool:
