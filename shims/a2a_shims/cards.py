@@ -18,12 +18,11 @@ from a2a_translator.report import Loss, TranslationError
 from a2a_translator.vocabulary import GRPC, JSONRPC, REST, Version
 from a2a_translator.writers import cards
 
-from a2a_shims.agents import discovery
 from a2a_shims.agents.agent import Agent, Profile
 from a2a_shims.bindings.base import declared_version
 from a2a_shims.calls import Call
 from a2a_shims.credentials import Credentials
-from a2a_shims.http import OF_THE_BODY, Headers, Request, Response, Wire, json_response, without
+from a2a_shims.http import OF_THE_BODY, Headers, Request, Response, json_response, without
 from a2a_shims.settings import Settings
 
 _ORDER: Final[dict[int, tuple[Version, ...]]] = {1: ("0.3", "1.0"), 2: ("1.0", "0.3"), 3: ("1.0",)}
@@ -33,8 +32,7 @@ _INTERNAL_NAME: Final = re.compile(r"[^.]+|.+\.(local|localhost|internal|svc|lan
 class Cards:
     """`upstream` is the agent's URL behind the mount, or None where callers reach it directly."""
 
-    def __init__(self, wire: Wire, settings: Settings, upstream: str | None) -> None:
-        self._wire = wire
+    def __init__(self, settings: Settings, upstream: str | None) -> None:
         self._settings = settings
         self._upstream = upstream
         self._signed = _signer(settings)
@@ -81,7 +79,7 @@ class Cards:
         return self._signed(self._readdressed(written, card, call.request), for_old_grpc)
 
     async def _fetch(self, request: Request, agent: Agent) -> tuple[Card | Response, Headers]:
-        fetched = await discovery.fetch_card(self._wire, request, agent.prefix)
+        fetched = await agent.fetch_card(request)
         status = fetched.response.status
         headers = without(fetched.response.headers, OF_THE_BODY | {"date", "server"})
         if status != 200:
@@ -108,10 +106,9 @@ class Cards:
         if address := self.grpc_address:
             host = urlsplit(request.base).netloc.removesuffix(f":{urlsplit(request.base).port}")
             urls[GRPC] = host + address if address.startswith(":") else address
-        tenant = next((i.tenant for i in card.interfaces if i.protocol_version == "1.0"), None)
         published = copy(card)
         published.supported_interfaces = [
-            Interface(url, binding, version, tenant if version == "1.0" else None)
+            Interface(url, binding, version, card.tenant if version == "1.0" else None)
             for version in _ORDER[self._settings.phase]
             for binding, url in urls.items()
         ]

@@ -59,7 +59,7 @@ class Gateway:
         self.keys = Keys(settings)
         self.directory = Directory(wire, settings, root, grpc)
         self.index = TaskIndex(settings, name)
-        self.cards = Cards(wire, settings, upstream)
+        self.cards = Cards(settings, upstream)
         self.relay = Relay(settings, self.keys, self.directory, self.index, self.observer)
         listing = TaskListing(self.index, self.keys)
         self.bridge = Bridge(self.cards, self.relay, listing)
@@ -141,7 +141,9 @@ class Gateway:
             nonlocal refusal
             refusal = None
             endpoint = profile.native(call.version, call.binding)
-            if endpoint and call.operation is not words.GET_CARD:
+            if endpoint and not (
+                call.operation is words.GET_CARD or exchange.clashes_with(endpoint)
+            ):
                 response, fault = await self._passthrough.send(exchange, agent, profile, endpoint)
                 if not isinstance(fault, NotUnderstood):
                     return response

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-import hmac
+import hashlib
 import os
 import secrets
 import tempfile
@@ -30,12 +30,14 @@ class Keys:
         self._settings = settings
 
     @functools.cached_property
-    def secret(self) -> bytes:
+    def _key(self) -> bytes:
         given = self._settings.relay_secret
-        return (given or _stored_secret(self._settings.state_dir / KEY_FILE)).encode()
+        secret = given or _stored_secret(self._settings.state_dir / KEY_FILE)
+        return hashlib.sha256(secret.encode()).digest()
 
     def digest(self, purpose: str, text: str = "") -> bytes:
-        return hmac.digest(self.secret, f"{purpose}\0{text}".encode(errors="replace"), "sha256")
+        message = f"{purpose}\0{text}".encode(errors="backslashreplace")
+        return hashlib.blake2s(message, key=self._key).digest()
 
 
 def _stored_secret(path: Path) -> str:

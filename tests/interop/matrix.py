@@ -40,7 +40,10 @@ class Cell:
     @property
     def untouched(self):
         """The caller speaks the agent's dialect, so the pair behaves as it does with no shim."""
-        return not self.crosses_versions and self.caller.binding == self.agent.binding
+        same = not self.crosses_versions and self.caller.binding == self.agent.binding
+        # On 0.3 REST the two SDKs encode files differently, so that pair is translated.
+        clash = self.agent.binding == REST and {self.caller.sdk, self.agent.sdk} == {PY3, JS3}
+        return same and not clash
 
     @property
     def needs_node(self):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from .matrix import TRANSPORT, Peer
+from .matrix import Peer
 from .sdks import GRPC, JS1, JS3, JSONRPC, PY1, PY3, REST
 
 
@@ -22,17 +22,6 @@ def new_caller(cell):
 def untouched(cell):
     """Nothing is translated, so the stock agent's own behaviour shows."""
     return cell.untouched
-
-
-def base64_forms_clash(cell):
-    """On 0.3 REST the Python SDK encodes bytes twice and the JS SDK once."""
-    sdks = {cell.caller.sdk, cell.agent.sdk}
-    return cell.untouched and cell.agent.binding == REST and sdks == {PY3, JS3}
-
-
-def js_caller_cannot_read_python_rest(cell):
-    """On 0.3 REST it needs one-line frames, POST to subscribe and a `code` in errors."""
-    return (cell.caller, cell.agent) == (Peer(JS3, REST), Peer(PY3, REST))
 
 
 def caller_drops_append(cell):
@@ -103,11 +92,6 @@ def caller_cannot_list_or_delete_push(cell):
 def only_the_first_push_config_is_readable(cell):
     """The Python 0.3 server ignores the config id, so any other has to be found in a list."""
     return cell.agent.sdk == PY3 and (cell.untouched or agent_cannot_list_or_delete_push(cell))
-
-
-def no_relay(cell):
-    """A transport has no port on which to take the agent's webhook calls."""
-    return cell.mount == TRANSPORT and cell.crosses_versions
 
 
 def agent_omits_a_webhook_header(cell):

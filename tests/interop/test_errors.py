@@ -13,8 +13,6 @@ from .expectations import (
 from .rules import omit
 from .stock.steps import OPEN, REFUSE
 
-pytestmark = omit(rules.js_caller_cannot_read_python_rest)
-
 
 def test_an_unknown_task(cell, caller):
     with refused(cell, NOT_FOUND):

@@ -42,7 +42,6 @@ def test_text_links_and_data(caller):
     assert_both_ways(caller, PLAIN)
 
 
-@omit(rules.base64_forms_clash)
 def test_inline_files(caller):
     assert_both_ways(caller, INLINE_FILES)
 
@@ -52,7 +51,6 @@ def test_file_names_and_part_metadata(caller):
     assert_both_ways(caller, LABELLED)
 
 
-@omit(rules.base64_forms_clash, rules.js_caller_cannot_read_python_rest)
 def test_parts_in_a_stream(caller):
     parts = PLAIN + INLINE_FILES
     _task, update, _completed = caller.stream(OPEN, artifact(*parts), COMPLETED)

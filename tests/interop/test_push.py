@@ -113,7 +113,6 @@ def notifications(cell, webhook):
     return Notifications(cell, webhook)
 
 
-@omit(rules.no_relay, rules.js_caller_cannot_read_python_rest)
 def test_a_webhook_given_with_the_message(caller, webhook, notifications):
     gate = unique()
     push = {"url": webhook.url, "token": TOKEN}
@@ -126,7 +125,7 @@ def test_a_webhook_given_with_the_message(caller, webhook, notifications):
     assert notifications.header("authorization") == {None}
 
 
-@omit(rules.no_relay, rules.push_bodies_clash)
+@omit(rules.push_bodies_clash)
 def test_a_webhook_registered_later(caller, webhook, notifications):
     task, gate = held_task(caller)
     caller.create_push(task, {"id": "later", "url": webhook.url, "token": TOKEN})
@@ -135,7 +134,7 @@ def test_a_webhook_registered_later(caller, webhook, notifications):
     assert notifications.header("x-a2a-notification-token") == {TOKEN}
 
 
-@omit(rules.no_relay, rules.agent_omits_a_webhook_header)
+@omit(rules.agent_omits_a_webhook_header)
 def test_a_webhook_gets_its_credentials(caller, webhook, notifications):
     push = {"url": webhook.url, "token": TOKEN, **CREDENTIALS}
     task = caller.send(OPEN, WORKING, *FINISH, push=push)

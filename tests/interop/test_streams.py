@@ -21,8 +21,6 @@ from .expectations import (
 from .rules import omit
 from .stock.steps import COMPLETED, OPEN, WORKING, artifact, hold, reply, text
 
-pytestmark = omit(rules.js_caller_cannot_read_python_rest)
-
 
 def test_events_arrive_while_the_agent_works(cell, caller):
     gate = unique()

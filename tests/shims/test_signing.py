@@ -369,7 +369,7 @@ def test_without_a_key_no_signing_code_is_loaded():
     program = """if True:
         import sys
         from a2a_shims.cards import Cards, Settings
-        Cards(None, Settings(), None)
+        Cards(Settings(), None)
         print(*sys.modules)"""
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"jwt", "rfc8785", "cryptography"} & set(loaded)

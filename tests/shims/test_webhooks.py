@@ -171,10 +171,10 @@ async def test_the_guard_checks_the_address_that_a_name_leads_to(receiver):
 def test_version_1_of_the_key_file_and_the_relay_url_still_open(tmp_path):
     (tmp_path / KEY_FILE).write_text('{"version":1,"secret":"only-for-this-test"}')
     sealed = (
-        "gAAAAABrOPqqvqQPETu7VQAJsuUN2IyNavoQpn9Kk6BW8yrLvZ4BRaG4hWeSdwFi5l5AK4_BkxpWWryESTjjJ6jj"
-        "L-OzBHP2PDB4fGsjwXEWffRt8zISHq5eDSxLVLl-13pCNm0P3wjdLaMB7or_lnnxLyF9QtCH8X68_xK6GrfxH9IV"
-        "EM6SMppSj-D8Ev30xsI6O8oRUF9z6LHW9GtE0nPVqKBV2v1OKcfxR5yYlNW3tQ8EfVvxC4sXKePaFNo4yTp3OwPG"
-        "RUseZ07CO86nxFrhzVX3H1YJKG5_6w7V0M7UoSs5UwHq82Q"
+        "gAAAAABrOPuG5I1h4l14_10NtvE1D0b6lo8gSR2rsS2jgZbIgby3VeWqxnhTKH7BvfI8BCIofopU3toi-zf0bnVt"
+        "UiD2hmNiak95ckIk8o6Bw0CE4bBXaLo2LJa9zb4_ugiauhQOAPs9LZRqUdzvhj0HFh-XL3TqNsTVtNc-TVh7Mc1x"
+        "JvDZ0BclXHew2XLjoykHUIgoF8ZnYTkO4PqsAIUl0uQNuzKKWwyGhMvz6G_XvTe60mCp0ZRNkg8izKN6ijMN_AVc"
+        "vJekQDPudWnh6B0F6GY7d2StDWZ6GspDU78C_PeBFlwE0Ok"
     )
     assert Seal(Keys(Settings(state_dir=tmp_path))).open(sealed) == Ticket(
         "https://a.example", "0.3", "n", "/p", "t", "x", "k", "Basic a", [("h", "v")], "q=1"

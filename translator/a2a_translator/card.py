@@ -221,5 +221,10 @@ class Card(Node):
         return self.supported_interfaces or []
 
     @property
+    def tenant(self) -> str | None:
+        """What callers of the preferred 1.0 interface are told to send."""
+        return next((i.tenant for i in self.interfaces if i.protocol_version == "1.0"), None)
+
+    @property
     def can(self) -> Capabilities:
         return self.capabilities or Capabilities()

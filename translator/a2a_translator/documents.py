@@ -149,6 +149,8 @@ class Translation:
     def of(self, text: bytes, operation: Operation | None, http_status: int | None) -> bytes:
         if text[:1] != b"{" and text.lstrip()[:1] == b"[":
             return self._array(text, operation)
+        if operation is None and (task := self.reader.large_task(text)):
+            return encode(self.writer.node(task, "$"))
         text, found = self.reader.open(text)
         if is_envelope(found):
             return self._envelope(found, operation)

@@ -12,7 +12,7 @@ Json = dict[str, Any]
 
 ERROR_INFO: Final = "type.googleapis.com/google.rpc.ErrorInfo"
 _VALUE: Final = "type.googleapis.com/google.protobuf.Value"
-_STRUCT: Final = "type.googleapis.com/google.protobuf.Struct"
+STRUCT: Final = "type.googleapis.com/google.protobuf.Struct"
 # ErrorInfo metadata that carries an application's own JSON-RPC code through the HTTP form.
 _OWN_CODE: Final = "jsonRpcCode"
 _PROBLEM_MEMBERS: Final = {"status", "detail", "code", "message", "data", "details", "error"}
@@ -144,7 +144,7 @@ class Fault(Exception):
             extras = {k: v for k, v in extras.items() if k not in implied or v != implied[k]}
         fault.details = _details(problem.get("data")) + _details(problem.get("details"))
         if rest := {name: value for name, value in extras.items() if name not in fault.info}:
-            fault.details.append({"@type": _STRUCT, "value": rest})
+            fault.details.append({"@type": STRUCT, "value": rest})
         return fault
 
     def to_rpc(self, version: Version) -> Json:
@@ -221,7 +221,7 @@ def _is_own_info(detail: Json) -> bool:
 
 def _struct_value(detail: Json) -> Json | None:
     value = detail.get("value")
-    return value if detail["@type"] == _STRUCT and isinstance(value, dict) else None
+    return value if detail["@type"] == STRUCT and isinstance(value, dict) else None
 
 
 def _details(data: object) -> list[Json]:

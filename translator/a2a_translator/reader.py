@@ -59,6 +59,7 @@ _WRAPPED: Final[dict[str, type[Event]]] = {
 _KINDS: Final = {
     jsontext.encode(kind): _WRAPPED[wrapper] for kind, wrapper in words.EVENT_KINDS.items()
 }
+_LARGE: Final = 16_000
 
 
 @functools.cache
@@ -140,6 +141,8 @@ class Reader:
     def event(self, text: Text, path: str, found: Members | None = None) -> Event:
         """A send result, a stream frame or a webhook body, wrapped or not."""
         if found is None:
+            if task := self.large_task(text):
+                return task
             found = members(text, path)
         if cls := event_class(found):
             return self.node(text, cls, path)
@@ -148,6 +151,16 @@ class Reader:
             raise TranslationError(path, "expected one task, message, status or artifact update")
         self.ignore(found, path, known=(wrapper,))
         return self.node(found[wrapper], _WRAPPED[wrapper], f"{path}.{wrapper}")
+
+    def large_task(self, text: Text) -> Task | None:
+        """Large documents are mostly tasks, and guessing so spares a pass to find that out."""
+        if len(text) < _LARGE or self.protojson:
+            return None
+        try:
+            task: Task = _decoder(Task)(text)
+        except (ValueError, RecursionError):
+            return None
+        return task
 
     def ignore(self, found: Members, path: str, known: tuple[str, ...]) -> None:
         for name, value in found.items():

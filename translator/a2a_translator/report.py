@@ -7,6 +7,7 @@ LossCode = Literal[
     "unknown-member",
     "unreadable-timestamp",
     "lone-surrogate",
+    "rounded-integer",
     "request-metadata",
     "request-option",
     "no-history",

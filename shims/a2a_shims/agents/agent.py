@@ -11,13 +11,13 @@ from a2a_translator.card import Card
 from a2a_translator.faults import Fault
 
 from a2a_shims.agents import discovery
-from a2a_shims.agents.discovery import GrpcAgent
+from a2a_shims.agents.discovery import FetchedCard, GrpcAgent
 from a2a_shims.agents.endpoint import Endpoint
 from a2a_shims.agents.http_link import HttpLink
 from a2a_shims.agents.probe import Evidence
 from a2a_shims.calls import Link
 from a2a_shims.credentials import Credentials
-from a2a_shims.http import Request, Wire, WireError
+from a2a_shims.http import Request, Response, Wire, WireError
 from a2a_shims.settings import Settings
 
 log: Final = logging.getLogger(__name__)
@@ -74,6 +74,14 @@ class Agent:
                 raise
             return known
 
+    async def fetch_card(self, on_behalf: Request) -> FetchedCard:
+        try:
+            return await discovery.fetch_card(self._wire, on_behalf, self.prefix)
+        except WireError:
+            if self.grpc is None:
+                raise
+            return FetchedCard(Response(502), b"", self.prefix)  # It may have no HTTP port.
+
     def doubt(self) -> None:
         """A connection failed, so what comes back may be another version."""
         if self.known:
@@ -120,13 +128,10 @@ class Agent:
             return found
 
     async def _look(self, on_behalf: Request) -> Profile:
-        card, home = None, self.prefix
-        try:
-            fetched = await discovery.fetch_card(self._wire, on_behalf, self.prefix)
-            card, home = discovery.parsed(fetched), fetched.home
-        except WireError:
-            if self.grpc is None:
-                raise
+        fetched = await self.fetch_card(on_behalf)
+        card = discovery.parsed(fetched)
+        if card is None and self.grpc and (card := await self.grpc.card(on_behalf)):
+            card.can.extended_agent_card = True  # That is the only card which gRPC serves.
         findings = await discovery.survey(self._wire, on_behalf, self.prefix, card, self.grpc)
         endpoints = discovery.choose(findings, card, self._settings)
         evidence = max(finding.evidence for finding in findings)
@@ -134,7 +139,7 @@ class Agent:
         now = time.monotonic()
         return Profile(
             self.prefix,
-            home,
+            fetched.home,
             card,
             endpoints,
             evidence,

@@ -85,7 +85,7 @@ def _endpoint(version: Version, binding: str, path: str) -> Endpoint:
 def claimed_endpoints(card: Card | None) -> list[Endpoint]:
     """Only the path of a card's URL is used: it never decides which host is called."""
     return [
-        _endpoint(version, i.protocol_binding, _path(i.url))._replace(tenant=i.tenant)
+        _endpoint(version, i.protocol_binding, _path(i.url))
         for i in (card.interfaces if card else ())
         for version in _VERSIONS
         if i.protocol_version == version and i.protocol_binding in (JSONRPC, REST)
@@ -125,8 +125,7 @@ async def _all_that_answer(probes: Sequence[Awaitable[Finding]]) -> list[Finding
 
 def choose(findings: list[Finding], card: Card | None, settings: Settings) -> list[Endpoint]:
     """The endpoints to use, all of one version, and the best first."""
-    claims = claimed_endpoints(card)
-    claimed = {claim[:2] for claim in claims}
+    claimed = {claim[:2] for claim in claimed_endpoints(card)}
     findings = [finding for finding in findings if _fits(finding.endpoint, settings)]
     top = max((finding.evidence for finding in findings), default=Evidence.NONE)
     endpoints = [finding.endpoint for finding in findings if finding.evidence == top]
@@ -140,13 +139,12 @@ def choose(findings: list[Finding], card: Card | None, settings: Settings) -> li
             endpoints = hinted or [e for e in endpoints if e.version == "0.3"] or endpoints
     # The SDKs' own compatibility layers lose too much, so an agent with both is called in 1.0.
     version = max((endpoint.version for endpoint in endpoints), default=None)
-    tenant = next((claim.tenant for claim in claims if claim.version == version), None)
-    pinned = {"single": False, "double": True}.get(settings.agent_base64)
-    return [
-        e._replace(tenant=tenant, double_base64=e.double_base64 if pinned is None else pinned)
-        for e in endpoints
-        if e.version == version
-    ]
+    tenant = card.tenant if card and version == "1.0" else None
+    endpoints = [e._replace(tenant=tenant) for e in endpoints if e.version == version]
+    if settings.agent_base64 == "auto":
+        return endpoints
+    double = settings.agent_base64 == "double"
+    return [e._replace(double_base64=double, base64_known=True) for e in endpoints]
 
 
 def _fits(endpoint: Endpoint, settings: Settings) -> bool:

@@ -13,5 +13,7 @@ class Endpoint(NamedTuple):
     double_base64: bool = True
     hides_history: bool = False
     """JavaScript's 0.3 SDK returns no history unless it is asked for some."""
+    base64_known: bool = False
+    """Whether `double_base64` is more than a guess."""
     tenant: str | None = None
     """What the card tells callers of this endpoint to send."""

@@ -39,7 +39,7 @@ from a2a_shims.http import (
 from a2a_shims.surrogates import SurrogateMender
 
 _CALL_ID: Final = Raw(b"1")
-_NOT_FROM_THE_AGENT: Final = OF_THE_BODY | {"date", "server", "a2a-version"}
+NOT_FROM_THE_AGENT: Final = OF_THE_BODY | {"date", "server", "a2a-version"}
 _IN_THE_PATH: Final = {"id", "taskId", "tenant", "name", "parent"}
 _OF_THE_CALL: Final = {words.VERSION_HEADER.lower()} | {
     name.lower()
@@ -117,7 +117,7 @@ class HttpLink:
         except WireError as error:
             raise Unreachable(error) from None
         if operation is call.operation or response.status in (401, 403, 429):
-            call.reply_headers = without(response.headers, _NOT_FROM_THE_AGENT)
+            call.reply_headers = without(response.headers, NOT_FROM_THE_AGENT)
             rename_extensions(call.reply_headers, call.version)
         if 300 <= response.status < 400:
             await response.close()

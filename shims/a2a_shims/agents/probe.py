@@ -30,7 +30,7 @@ from a2a_shims.http import (
 MISSING_TASK: Final = "a2a-migrate-probe"
 _LIMIT: Final = 4 * 2**20
 # Sent again with a probe, these would make a server take the real call for a repeat.
-_NOT_FOR_PROBES: Final = OF_THE_BODY | {"idempotency-key", "x-idempotency-key"}
+NOT_FOR_PROBES: Final = OF_THE_BODY | {"idempotency-key", "x-idempotency-key"}
 
 
 class Evidence(enum.IntEnum):
@@ -52,7 +52,7 @@ async def fetch(
     wire: Wire, on_behalf: Request, version: Version, path: str, body: bytes = b""
 ) -> tuple[Response, bytes]:
     """A small request with the caller's headers, and its whole reply."""
-    headers: Headers = without(on_behalf.headers, _NOT_FOR_PROBES)
+    headers: Headers = without(on_behalf.headers, NOT_FOR_PROBES)
     headers["accept"], headers["accept-encoding"] = JSON, "identity"
     if body:
         headers["content-type"] = JSON
@@ -87,9 +87,12 @@ async def probe(wire: Wire, on_behalf: Request, endpoint: Endpoint) -> Finding:
         body = None
     if not isinstance(body, dict):
         return Finding(endpoint, Evidence.NONE)
+    is_javascript = response.headers.get("x-powered-by") == "Express"
+    is_python = body.keys() == {"message"} and not is_javascript
     endpoint = endpoint._replace(
-        double_base64=endpoint.double_base64 and "code" not in body,
-        hides_history=version == "0.3" and response.headers.get("x-powered-by") == "Express",
+        double_base64="code" not in body and not is_javascript,
+        base64_known=is_javascript or is_python,
+        hides_history=version == "0.3" and is_javascript,
     )
     if endpoint.binding == JSONRPC:
         return Finding(endpoint, _rpc_evidence(body))

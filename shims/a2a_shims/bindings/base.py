@@ -26,6 +26,7 @@ _VERSIONS: Final[dict[str, Version]] = {"0.3": "0.3", "1.0": "1.0"}
 _MAJOR_MINOR: Final = re.compile(r"\s*(\d+\.\d+)(?![\w-])")
 # The HTTP and gRPC clients of the SDKs that put base64 text into a bytes field.
 _DOUBLING_CLIENTS: Final = ("python-httpx", "grpc-python", "grpc-go")
+_JAVASCRIPT_CLIENTS: Final = ("node", "undici", "Deno/", "Bun/", "Mozilla/")
 
 
 def declared_version(request: Request) -> str:
@@ -53,11 +54,14 @@ def version_fault(call: Call, settings: Settings) -> Fault | None:
     return None
 
 
-def doubles_base64(request: Request, settings: Settings) -> bool:
+def doubles_base64(request: Request, settings: Settings) -> bool | None:
+    """None for a caller that is not known, and is taken to follow the specification."""
     if settings.caller_base64 != "auto":
         return settings.caller_base64 == "double"
     agent = request.headers.get("user-agent", "")
-    return any(client in agent for client in _DOUBLING_CLIENTS)
+    if any(client in agent for client in _DOUBLING_CLIENTS):
+        return True
+    return False if agent.startswith(_JAVASCRIPT_CLIENTS) else None
 
 
 def outcome_of(fault: Fault) -> str:
@@ -71,9 +75,14 @@ class Exchange(ABC):
         self.call = call
         self.text = text
         self.dialect = dialect(call.version, call.binding)
-        double = self.dialect == "0.3-proto" and doubles_base64(call.request, settings)
-        self._reader = Reader(call.losses, self.dialect == "0.3-proto", double)
-        self._writer = WRITERS[self.dialect](call.losses, double)
+        protojson = self.dialect == "0.3-proto"
+        self._doubles = doubles_base64(call.request, settings) if protojson else None
+        self._reader = Reader(call.losses, protojson, bool(self._doubles))
+        self._writer = WRITERS[self.dialect](call.losses, bool(self._doubles))
+
+    def clashes_with(self, endpoint: Endpoint) -> bool:
+        """On 0.3 REST, the Python and the JavaScript SDK cannot read each other's files."""
+        return endpoint.base64_known and self._doubles not in (None, endpoint.double_base64)
 
     @abstractmethod
     def path_at(self, endpoint: Endpoint) -> str:

@@ -16,7 +16,7 @@ from a2a_translator.vocabulary import GRPC, Operation
 from grpc import aio
 
 from a2a_shims.agents.endpoint import Endpoint
-from a2a_shims.agents.probe import _NOT_FOR_PROBES, MISSING_TASK, Evidence, Finding
+from a2a_shims.agents.probe import MISSING_TASK, NOT_FOR_PROBES, Evidence, Finding
 from a2a_shims.agents.replies import NotUnderstood, Unreachable
 from a2a_shims.calls import Call, Link
 from a2a_shims.grpc.link import GrpcLink
@@ -77,7 +77,7 @@ class ChannelAgent:
         self, on_behalf: Request, endpoint: Endpoint, operation: Operation, params: Params
     ) -> Result:
         """With the caller's headers, but not its deadline: other callers wait for the answer."""
-        request = Request("POST", "", "", without(on_behalf.headers, _NOT_FOR_PROBES), Body())
+        request = Request("POST", "", "", without(on_behalf.headers, NOT_FOR_PROBES), Body())
         call = Call(operation, endpoint.version, GRPC, request)
         return await self.link(endpoint).call(call, operation, params)
 

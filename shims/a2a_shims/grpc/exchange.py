@@ -41,7 +41,9 @@ class GrpcExchange:
         self._payload = payload
         self._context = context
         self._call = Call(method.operation, method.version, GRPC, request)
-        self._codec = Codec(method, self._call.losses, doubles_base64(request, gateway.settings))
+        self._codec = Codec(
+            method, self._call.losses, bool(doubles_base64(request, gateway.settings))
+        )
         self._headers_sent = False
 
     async def run(self) -> bytes | None:

@@ -16,7 +16,7 @@ from a2a_translator.vocabulary import Operation, Version
 from grpc import aio
 
 from a2a_shims.agents.endpoint import Endpoint
-from a2a_shims.agents.http_link import _NOT_FROM_THE_AGENT, adapted
+from a2a_shims.agents.http_link import NOT_FROM_THE_AGENT, adapted
 from a2a_shims.agents.replies import Unreachable, unreadable
 from a2a_shims.calls import Call, Events, address_to, rename_extensions
 from a2a_shims.grpc import status
@@ -137,6 +137,6 @@ def _keep_trailers(call: Call, operation: Operation, metadata: Pairs | None) -> 
 
 
 def _for_caller(call: Call, metadata: Pairs | None) -> Headers:
-    headers = without(to_headers(metadata), _NOT_FROM_THE_AGENT)
+    headers = without(to_headers(metadata), NOT_FROM_THE_AGENT)
     rename_extensions(headers, call.version)
     return headers

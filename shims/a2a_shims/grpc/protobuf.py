@@ -40,7 +40,7 @@ def from_json(document: dict[str, Any], cls: type[Message], losses: list[Loss]) 
             raise TranslationError(path, "the number is too large for protobuf") from None
         if double != number:
             reason = "the integer was rounded: protobuf holds every number as a double"
-            losses.append(Loss("unknown-member", path, reason))
+            losses.append(Loss("rounded-integer", path, reason))
         return double
 
     _replace_numbers(document, "$", rounded)

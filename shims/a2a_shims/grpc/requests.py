@@ -8,8 +8,7 @@ from grpc import aio
 
 from a2a_shims.grpc.metadata import GrpcContext, to_headers
 from a2a_shims.http import Body, Request
-from a2a_shims.mounts.asgi import Addresses
-from a2a_shims.sidecar.proxy import _FORWARDING
+from a2a_shims.mounts.addresses import Addresses
 from a2a_shims.sidecar.settings import SidecarSettings
 
 Context = aio.ServicerContext[bytes, bytes]
@@ -33,10 +32,7 @@ class Requests:
             "client": (peer, 0),
         }
         self._addresses.fill_in(request, scope)
-        if not self._addresses.trusts(peer):
-            for name in _FORWARDING:
-                request.headers.popall(name, None)
-        request.headers["x-forwarded-for"] = request.client
+        self._addresses.vouch(request, peer)
         return request
 
     def _host_facing(self, peer: str) -> str:

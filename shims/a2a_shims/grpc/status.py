@@ -5,7 +5,7 @@ import re
 from typing import Final, NamedTuple
 
 from a2a_translator import vocabulary as words
-from a2a_translator.faults import _STRUCT, ERROR_INFO, HTTP_OF_STATUS, Fault, Json
+from a2a_translator.faults import ERROR_INFO, HTTP_OF_STATUS, STRUCT, Fault, Json
 from a2a_translator.jsontext import encode
 from a2a_translator.report import Loss
 from a2a_translator.vocabulary import ErrorKind, Operation
@@ -98,7 +98,7 @@ def _packed(detail: Json, room: int) -> any_pb2.Any | None:
     if detail["@type"] == ERROR_INFO and isinstance(metadata := detail.get("metadata"), dict):
         texts = {k: v if isinstance(v, str) else encode(v).decode() for k, v in metadata.items()}
         detail = detail | {"metadata": texts}
-    for form in (detail, {"@type": _STRUCT, "value": detail}):
+    for form in (detail, {"@type": STRUCT, "value": detail}):
         # ParseDict lets many kinds of exception through when an Any is malformed.
         with contextlib.suppress(Exception):
             packed = json_format.ParseDict(form, any_pb2.Any())

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import functools
 import re
 from datetime import datetime
 from typing import Final
@@ -30,9 +29,7 @@ _STORABLE: Final = re.compile(r"[^\0]{0,500}")
 class TaskListing:
     def __init__(self, index: TaskIndex, keys: Keys) -> None:
         self._index = index
-        self._owner_of = functools.lru_cache(1024)(
-            lambda *scope: keys.digest("owner", repr(scope))[:16].hex()
-        )
+        self._keys = keys
 
     def saw(self, profile: Profile, session: Session, task: Task, *, created: bool = False) -> None:
         if session.link.version == "0.3" and _STORABLE.fullmatch(f"{task.id}{task.context_id}"):
@@ -59,7 +56,8 @@ class TaskListing:
             raise Fault(words.INTERNAL, "The task index is unavailable. Try again later.") from None
 
     def _owner(self, profile: Profile, session: Session) -> str:
-        return self._owner_of(profile.home, session.tenant, session.call.caller)
+        scope = f"{session.call.caller} {profile.home} {session.tenant or ''}"
+        return self._keys.digest("owner", scope)[:16].hex()
 
 
 class _Search:

@@ -58,13 +58,10 @@ class TranslatingTransport(httpx.AsyncBaseTransport, httpx.BaseTransport):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         request.read()
         response = _wait_for(self.handle_async_request(request))
-        assert isinstance(response.stream, httpx.AsyncByteStream)
-        return httpx.Response(
-            response.status_code,
-            headers=response.headers,
-            stream=_BlockingStream(response.stream),
-            extensions=response.extensions,
-        )
+        if not isinstance(response.stream, httpx.ByteStream):
+            assert isinstance(response.stream, httpx.AsyncByteStream)
+            response.stream = _BlockingStream(response.stream)
+        return response
 
     def close(self) -> None:
         if self._mounts:
@@ -104,7 +101,11 @@ class _Mount:
             await response.close()
             raise origin.error
         headers = encode_headers(response.headers)
-        return httpx.Response(response.status, headers=headers, stream=_Stream(response))
+        if not response.body.complete:
+            return httpx.Response(response.status, headers=headers, stream=_Stream(response))
+        await response.close()
+        stream = httpx.ByteStream(response.body.head)
+        return httpx.Response(response.status, headers=headers, stream=stream)
 
     async def close(self) -> None:
         for gateway, relay in self._origins.values():

@@ -12,17 +12,9 @@ from a2a_shims.bindings import rest
 from a2a_shims.calls import Observer
 from a2a_shims.gateway import Gateway
 from a2a_shims.http import Headers, Request, Response, Wire, WireError
-from a2a_shims.mounts.asgi import Addresses, Connection, Receive, Scope, Send
+from a2a_shims.mounts.asgi import Front, Receive, Scope, Send
 from a2a_shims.sidecar.settings import SidecarSettings
 
-_FORWARDING: Final = (
-    "forwarded",
-    "x-forwarded-host",
-    "x-forwarded-port",
-    "x-forwarded-prefix",
-    "x-forwarded-proto",
-    "x-real-ip",
-)
 _LEAVES_ITS_PLACE: Final = re.compile(r"(^|[/\\])\.\.([/\\;]|$)")
 
 
@@ -37,7 +29,7 @@ class Proxy:
         self._upstream = settings.upstream
         self._root = urlsplit(settings.upstream).path
         self._public_root = urlsplit(settings.public_url or "").path
-        self._addresses = Addresses(settings)
+        self._front = Front(settings, self._handle)
         self.gateway = Gateway(
             wire,
             settings,
@@ -51,7 +43,7 @@ class Proxy:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # By then the reply is half sent. Left unfinished, the server breaks this connection too.
         with contextlib.suppress(WireError):
-            await Connection(scope, receive, send).serve(self._addresses, self._handle)
+            await self._front.serve(scope, receive, send)
 
     async def _handle(self, request: Request) -> Response:
         path = request.path
@@ -60,7 +52,7 @@ class Proxy:
         if self._public_root and _is_under(path, self._public_root):
             path = path[len(self._public_root) :] or "/"
         request.path = path if _is_under(path, self._root) else self._root + path
-        self._vouch(request)
+        self._front.addresses.vouch(request, (request.context.get("client") or ("",))[0])
         try:
             response = await self.gateway.handle(request) or await self.gateway.forward(
                 request, request.path
@@ -72,13 +64,6 @@ class Proxy:
         if (location := headers.get("location")) and _is_under(location, self._upstream):
             headers["location"] = request.base + location[len(self._upstream) :]
         return response
-
-    def _vouch(self, request: Request) -> None:
-        """The agent trusts its neighbour's forwarding headers, so a stranger's must not pass."""
-        if not self._addresses.trusts((request.context.get("client") or ("",))[0]):
-            for name in _FORWARDING:
-                request.headers.popall(name, None)
-        request.headers["x-forwarded-for"] = request.client
 
 
 def _is_under(path: str, prefix: str) -> bool:

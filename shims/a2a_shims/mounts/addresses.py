@@ -1,0 +1,66 @@
+"""Who is calling, and by which URL."""
+
+import ipaddress
+import re
+from collections.abc import Mapping
+from typing import Any, Final
+
+from a2a_shims.http import Headers, Request
+from a2a_shims.settings import Settings
+
+_HOST: Final = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,4}|:[1-6]\d{4})?", re.ASCII)
+_PREFIX: Final = re.compile(r"(/[\w.~%-]+)*", re.ASCII)
+_FORWARDING: Final = (
+    "forwarded",
+    "x-forwarded-host",
+    "x-forwarded-port",
+    "x-forwarded-prefix",
+    "x-forwarded-proto",
+    "x-real-ip",
+)
+
+
+class Addresses:
+    def __init__(self, settings: Settings) -> None:
+        self._public_url = settings.public_url
+        self._proxies = [ipaddress.ip_network(entry) for entry in settings.trusted_proxy]
+
+    def trusts(self, address: str) -> bool:
+        try:
+            return bool(self._proxies) and any(
+                ipaddress.ip_address(address) in network for network in self._proxies
+            )
+        except ValueError:
+            return False
+
+    def fill_in(self, request: Request, scope: Mapping[str, Any]) -> None:
+        headers, root = request.headers, scope.get("root_path", "")
+        scheme = scope.get("scheme", "http")
+        address, port = scope.get("server") or ("localhost", None)
+        local = f"[{address}]" if ":" in address else address
+        local = f"{local}:{port}" if port else local
+        request.local_base = f"{scheme}://{local}{root}"
+        request.client = (scope.get("client") or ("",))[0]
+        host = headers.get("host", "")
+        if self.trusts(request.client):
+            host = _first(headers, "x-forwarded-host") or host
+            if (proto := _first(headers, "x-forwarded-proto")) in ("http", "https"):
+                scheme = proto
+            if _PREFIX.fullmatch(prefix := _first(headers, "x-forwarded-prefix").rstrip("/")):
+                root = prefix or root
+            hops = ",".join(headers.getall("x-forwarded-for", ())).replace(",", " ").split()
+            request.client = next((h for h in reversed(hops) if not self.trusts(h)), request.client)
+        request.base = (
+            self._public_url or f"{scheme}://{host if _HOST.fullmatch(host) else local}{root}"
+        )
+
+    def vouch(self, request: Request, peer: str) -> None:
+        """The agent trusts its neighbour's forwarding headers, so a stranger's must not pass."""
+        if not self.trusts(peer):
+            for name in _FORWARDING:
+                request.headers.popall(name, None)
+        request.headers["x-forwarded-for"] = request.client
+
+
+def _first(headers: Headers, name: str) -> str:
+    return headers.get(name, "").partition(",")[0].strip()
