@@ -1,11 +1,13 @@
 """A 0.3 agent that costs next to nothing, so that what stands in front of it can be measured.
 
-A message's id says what to do: `stream:EVENTS:PAUSE`, `file:BYTES`, or anything else for a task.
+A message's id says what to do: `stream:EVENTS:PAUSE`, `file:BYTES`, `counted:NAME`, or
+anything else for a plain task.
 """
 
 import asyncio
 import collections
 import functools
+import os
 import uuid
 
 import msgspec
@@ -66,6 +68,9 @@ async def app(scope, receive, send):
     order, *numbers = params["message"]["messageId"].split(":")
     if order == "file":
         return await answer(envelope(call_id, task_with_file(int(numbers[0]))))
+    if order == "counted":
+        with open(os.environ["JOURNAL"], "a") as journal:
+            print(numbers[0], file=journal)
     if order == "stream":
         await start(b"text/event-stream")
         return await stream(send, call_id, int(numbers[0]), float(numbers[1]))

@@ -11,14 +11,15 @@ from pathlib import Path
 
 import aiohttp
 import psutil
-
 from a2a_translator import downgrade, upgrade
+
 from tests.environments import ROOT
 from tests.interop.processes import HOST, free_port, running
 from tests.interop.servers import Server
 
 from . import documents
 
+ROUND_SECONDS = 0.7
 NGINX_CONFIG = """
 daemon off; master_process off; pid nginx.pid; error_log stderr;
 events {{ worker_connections 1024; }}
@@ -39,10 +40,15 @@ http {{
 
 
 @contextlib.contextmanager
-def start_app(name, port=None, **env):
+def start_app(name, port=None, idle=600, **env):
     port = port or free_port()
     command = [sys.executable, "-m", "uvicorn", f"benchmarks.{name}:app", "--port", port]
-    command += ["--lifespan=off", "--no-access-log", "--backlog=8192"]
+    command += [
+        "--lifespan=off",
+        "--no-access-log",
+        "--backlog=8192",
+        f"--timeout-keep-alive={idle}",
+    ]
     with running(command, ports=[port], env=env, cwd=ROOT) as child:
         yield Server(child, port)
 
@@ -58,8 +64,9 @@ def start_nginx(upstream):
 
 
 def cpu(server):
-    times = psutil.Process(server.child.process.pid).cpu_times()
-    return times.user + times.system
+    """Seconds on a CPU, over all the server's threads, to the nanosecond."""
+    threads = Path(f"/proc/{server.child.process.pid}/task").iterdir()
+    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
 
 
 def memory(server):
@@ -132,15 +139,19 @@ async def latencies(url, call, count, connections):
     return taken
 
 
-def cpu_per_call(server, call, connections=32, seconds=1.0, rounds=3):
-    """The median of several rounds, each long enough for the CPU clock's ticks not to matter."""
-    asyncio.run(latencies(server.url, call, connections, connections))
-    start = time.perf_counter()
-    warm_up = len(asyncio.run(latencies(server.url, call, 4 * connections, connections)))
-    count = int(warm_up * seconds / (time.perf_counter() - start))
-    costs = []
-    for _ in range(rounds):
-        before = cpu(server)
+def cpu_per_call(subjects, connections=32, rounds=7):
+    """For each (server, call), the median of rounds taken in turn, so that noise is shared."""
+
+    def run(server, call, count):
+        before, start = cpu(server), time.perf_counter()
         made = len(asyncio.run(latencies(server.url, call, count, connections)))
-        costs.append((cpu(server) - before) / made)
-    return statistics.median(costs)
+        return (cpu(server) - before) / made, made / (time.perf_counter() - start)
+
+    for subject in subjects:
+        run(*subject, connections)
+    counts = [int(ROUND_SECONDS * run(*subject, 8 * connections)[1]) for subject in subjects]
+    costs = [
+        [run(*subject, count)[0] for subject, count in zip(subjects, counts, strict=True)]
+        for _ in range(rounds)
+    ]
+    return [statistics.median(each) for each in zip(*costs, strict=True)]

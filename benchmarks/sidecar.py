@@ -37,10 +37,8 @@ def cost(fronts):
         ("A streamed event, 8 streams, 1 ms apart", f"stream:{EVENTS}:0.001", 8, EVENTS),
         ("A streamed event, in a burst", f"stream:{EVENTS}:0", 8, EVENTS),
     ):
-        costs = [
-            rig.cpu_per_call(server, rig.send(version, order), connections, seconds=2) / events
-            for server, version in fronts.values()
-        ]
+        subjects = [(server, rig.send(version, order)) for server, version in fronts.values()]
+        costs = [each / events for each in rig.cpu_per_call(subjects, connections)]
         row(name, *map(duration, costs), ratio(costs[1], costs[0]))
 
 
