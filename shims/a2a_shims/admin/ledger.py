@@ -14,17 +14,18 @@ DAY: Final = 24 * HOUR
 
 
 class Span(NamedTuple):
-    """A stretch of history, as `length` periods of `step` seconds."""
+    """A stretch of history, as `length` periods of `step` seconds, labelled every `tick`."""
 
     step: int
     length: int
+    tick: int
 
 
 SPANS: Final = {
-    "1h": Span(MINUTE, 60),
-    "24h": Span(20 * MINUTE, 72),
-    "7d": Span(2 * HOUR, 84),
-    "30d": Span(12 * HOUR, 60),
+    "1h": Span(MINUTE, 60, tick=15 * MINUTE),
+    "24h": Span(20 * MINUTE, 72, tick=6 * HOUR),
+    "7d": Span(2 * HOUR, 84, tick=DAY),
+    "30d": Span(12 * HOUR, 60, tick=7 * DAY),
 }
 
 
@@ -48,7 +49,7 @@ class History:
 
     def until(self, now: float) -> dict[int, Counter[Version]]:
         """Each period by its start, the empty ones too."""
-        step, length = self._span
+        step, length, _ = self._span
         starts = (self._start(now) - step * ago for ago in reversed(range(length)))
         return {start: self._periods.get(start, Counter()) for start in starts}
 

@@ -1,9 +1,11 @@
 """The answer to "can I switch 0.3 off?", with its evidence."""
 
+from collections import Counter
 from datetime import date, datetime, timezone
 from typing import Annotated, Final, Literal
 
 from a2a_translator.report import LossCode
+from a2a_translator.vocabulary import Version
 from pydantic import BaseModel, BeforeValidator
 
 from a2a_shims.admin.counting import MAX_TEXT
@@ -36,6 +38,7 @@ class Caller(BaseModel):
     calls: int
     last_call: datetime
     last_operation: str
+    in_last_day: bool
 
 
 class Lost(BaseModel):
@@ -46,7 +49,7 @@ class Lost(BaseModel):
 
 
 class Status(BaseModel):
-    """Old is 0.3 and new is 1.0. Only `history` is limited to the span."""
+    """Old is 0.3 and new is 1.0. Counts are since the start, where they name no other time."""
 
     verdict: Verdict
     upstream: str
@@ -59,6 +62,7 @@ class Status(BaseModel):
     new_calls: int
     open_old_calls: int
     last_old_call: datetime | None
+    last_day: Period
     span: str
     history: list[Period]
     callers: list[Caller]
@@ -73,7 +77,7 @@ def status_of(
 ) -> Status:
     counts = ledger.counts
     span = span or _span_that_covers(now - ledger.since)
-    history = ledger.histories[span].until(now)
+    last_day = ledger.histories["24h"].until(now)
     callers = [
         Caller(
             name=name,
@@ -81,6 +85,7 @@ def status_of(
             calls=seen.calls,
             last_call=_moment(seen.at),
             last_operation=seen.operation,
+            in_last_day=now - seen.at < DAY,
         )
         for (name, user_agent), seen in reversed(ledger.old_callers.items())
     ]
@@ -97,11 +102,9 @@ def status_of(
         new_calls=counts.arrivals["1.0"],
         open_old_calls=ledger.open_calls("0.3"),
         last_old_call=_moment(ledger.last_call["0.3"]) if "0.3" in ledger.last_call else None,
+        last_day=_period(min(last_day), sum(last_day.values(), Counter())),
         span=span,
-        history=[
-            Period(start=_moment(start), old_calls=calls["0.3"], new_calls=calls["1.0"])
-            for start, calls in history.items()
-        ],
+        history=[_period(*period) for period in ledger.histories[span].until(now).items()],
         callers=callers,
         unlisted_calls=counts.arrivals["0.3"] - sum(caller.calls for caller in callers),
         losses=[
@@ -119,6 +122,10 @@ def _verdict(ledger: Ledger, now: float) -> Verdict:
     # Silence proves nothing if the sidecar is not getting the traffic at all.
     has_traffic = ledger.last_call.get("1.0", 0) > quiet_since
     return "yes" if has_traffic and now - quiet_since >= QUIET_ENOUGH else "unsure"
+
+
+def _period(start: int, calls: Counter[Version]) -> Period:
+    return Period(start=_moment(start), old_calls=calls["0.3"], new_calls=calls["1.0"])
 
 
 def _moment(seconds: float) -> datetime:

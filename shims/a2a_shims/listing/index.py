@@ -97,7 +97,15 @@ class TaskIndex:
         try:
             return await asyncio.wait_for(asyncio.wrap_future(self._thread.submit(work)), patience)
         except asyncio.TimeoutError:
+            self._go_down(f"it has not answered in {patience:g} seconds")
             raise IndexDown from None
+
+    def _go_down(self, cause: object) -> None:
+        if not self._down:
+            log.error("The task index is down, so ListTasks fails: %s", cause)
+        self._down = True
+        with contextlib.suppress(RuntimeError):  # The interpreter is exiting.
+            self._schedule()
 
     def _close_store(self) -> None:
         if self._store:
@@ -139,12 +147,7 @@ class TaskIndex:
             answer = question(self._store)
         except (SQLAlchemyError, StateError, OSError, ImportError) as error:
             self._waiting.extendleft(reversed(batch))
-            if not self._down:
-                cause = getattr(error, "orig", error)
-                log.error("The task index is down, so ListTasks fails: %s", cause)
-            self._down = True
-            with contextlib.suppress(RuntimeError):  # The interpreter is exiting.
-                self._schedule()
+            self._go_down(getattr(error, "orig", error))
             raise IndexDown from None
         if self._down:
             log.info("The task index is back")
