@@ -27,8 +27,8 @@ def main():
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     table("Endurance", "Work", "Result")
-    with rig.start_app("quick_agent") as agent:
-        for part in (many_streams, slow_reader, files, million_calls):
+    for part in (many_streams, slow_reader, files, million_calls):
+        with rig.start_app("quick_agent") as agent:
             asyncio.run(part(agent))
     asyncio.run(restarts())
 
@@ -66,6 +66,7 @@ async def slow_reader(agent):
     async with warm_sidecar(agent) as sidecar, rig.new_session() as session:
         call, before = rig.send("1.0", "stream:5000000:0"), rig.memory(sidecar)
         async with session.post(sidecar.url, data=call.body) as reply:
+            assert reply.content_type == "text/event-stream"
             samples = []
             for _ in range(20):
                 await reply.content.read(1000)

@@ -45,6 +45,10 @@ class Call:
     caller: str = ""
     """A digest of the caller's credentials, or "" for an anonymous caller."""
 
+    @property
+    def failed(self) -> bool:
+        return self.outcome not in ("ok", "abandoned")
+
 
 class Link(Protocol):
     """Makes calls on one of the agent's endpoints, in the hub's terms. Failures are Faults."""

@@ -111,8 +111,8 @@ class Gateway:
 
     async def attempt(self, call: Call, agent: Agent, work: Callable[[Profile], Awaitable[T]]) -> T:
         """Does a call's work, and does it again only if the agent refused it for its dialect."""
-        if fault := version_fault(call, self.settings):
-            raise fault
+        if refusal := version_fault(call, self.settings):
+            raise refusal
         try:
             profile = await agent.profile(call.request)
             if identity := profile.credentials.identity(call.request):
@@ -123,7 +123,8 @@ class Gateway:
                 if not await agent.has_moved(call.request, profile, time.monotonic()):
                     raise
             return await work(await agent.profile(call.request))
-        except Unreachable:
+        except Unreachable as fault:
+            log.warning("%s", fault.message)
             agent.doubt()
             raise
         except StateError as error:

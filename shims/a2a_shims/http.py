@@ -1,5 +1,6 @@
 """HTTP messages as the bridge sees them, whichever mount they came through."""
 
+import io
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
@@ -73,14 +74,15 @@ class Body:
 
     async def read(self, limit: int) -> bytes:
         if self._rest is not None:
-            chunks, size = [self.head], len(self.head)
-            while size <= limit and self._rest is not None:
+            # Grows in place, and gives its bytes up without a copy.
+            buffer = io.BytesIO(self.head)
+            buffer.seek(0, io.SEEK_END)
+            while buffer.tell() <= limit and self._rest is not None:
                 if (chunk := await anext(self._rest, None)) is None:
                     self._rest = None
                 else:
-                    chunks.append(chunk)
-                    size += len(chunk)
-            self.head = b"".join(chunks)
+                    buffer.write(chunk)
+            self.head = buffer.getvalue()
         if len(self.head) > limit:
             raise TooLarge(limit)
         return self.head

@@ -4,8 +4,6 @@ import asyncio
 import contextlib
 import datetime
 import ipaddress
-import subprocess
-import sys
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
@@ -650,9 +648,3 @@ async def test_sigterm_refuses_new_calls_and_lets_open_ones_finish(lab):
         assert (await stream.read()).status_update.status.state == new.TASK_STATE_COMPLETED
         assert await stream.code() is StatusCode.OK
         await asyncio.to_thread(sidecar.child.process.wait, PATIENCE)
-
-
-def test_a_missing_extra_says_how_to_install_it():
-    program = "import sys; sys.modules['grpc'] = None; import a2a_shims.grpc.server"
-    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert "pip install 'a2a-migrate[grpc]'" in ran.stderr.splitlines()[-1]

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from a2a_shims.keys import StateError
 from a2a_shims.listing.index import IndexDown, TaskIndex, now
 from a2a_shims.listing.rows import Query, Row
-from a2a_shims.listing.store import Store, database_url
+from a2a_shims.listing.store import Store
 from a2a_shims.settings import IN_MEMORY, Settings
 
 from tests.interop.processes import HOST, eventually, free_port
@@ -52,7 +52,9 @@ def postgres():
 @contextlib.contextmanager
 def connect(url):
     engine = sa.create_engine(
-        database_url(url), poolclass=sa.NullPool, isolation_level="AUTOCOMMIT"
+        url.replace("postgresql:", "postgresql+psycopg:"),
+        poolclass=sa.NullPool,
+        isolation_level="AUTOCOMMIT",
     )
     with engine.connect() as db:
         yield db

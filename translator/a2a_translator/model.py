@@ -2,7 +2,7 @@
 
 Each class also has the members that 0.3 uses for the same thing, and folds them into the 1.0
 ones as it is decoded. So one pass reads either version, or a mix of both, and validates it.
-A user's `data` and `metadata` values stay text from input to output.
+A user's `data`, `metadata` values and file content stay text from input to output.
 """
 
 from typing import Final
@@ -12,7 +12,7 @@ from msgspec import Raw, Struct, field
 from a2a_translator import stash
 from a2a_translator.jsontext import ABSENT, NULL, Members, check_opaque, members, starts_with
 from a2a_translator.report import quote
-from a2a_translator.scalars import ROLE_SPELLINGS, STATE_SPELLINGS, standard_base64, utc_timestamp
+from a2a_translator.scalars import ROLE_SPELLINGS, STATE_SPELLINGS, file_content, utc_timestamp
 from a2a_translator.vocabulary import FINAL_STATES, ROLES
 
 NO_ROLE: Final = ROLES["unspecified"]
@@ -24,14 +24,14 @@ class Node(Struct, rename="camel", omit_defaults=True, forbid_unknown_fields=Tru
 
 class File(Node):
     uri: str | None = None
-    bytes: str | None = None
+    bytes: Raw = ABSENT
     name: str | None = None
     mime_type: str | None = None
 
 
 class Part(Node):
     text: str | None = None
-    raw: str | None = None
+    raw: Raw = ABSENT
     url: str | None = None
     data: Raw = ABSENT
     filename: str | None = None
@@ -43,17 +43,19 @@ class Part(Node):
 
     def __post_init__(self) -> None:
         is_text = self.text is not None and self.data is ABSENT and self.file is None
-        if not (is_text and self.raw is None and self.url is None):
+        if not (is_text and self.raw is ABSENT and self.url is None):
             self._settle_content()
         self.kind = None
         if self.metadata:
             self._restore(self.metadata)
 
     def _settle_content(self) -> None:
-        count = (self.text is not None) + (self.raw is not None) + (self.url is not None)
+        self.raw = ABSENT if self.raw == NULL else self.raw
+        count = (self.text is not None) + (self.raw is not ABSENT) + (self.url is not None)
         if (file := self.file) is not None:
-            count += (file.bytes is not None) + (file.uri is not None)
-            self.raw = self.raw if file.bytes is None else file.bytes
+            inline = file.bytes not in (ABSENT, NULL)
+            count += inline + (file.uri is not None)
+            self.raw = file.bytes if inline else self.raw
             self.url = self.url if file.uri is None else file.uri
             self.filename = file.name or self.filename
             self.media_type = file.mime_type or self.media_type
@@ -67,8 +69,8 @@ class Part(Node):
                 check_opaque(self.data)
         if count != 1:
             raise ValueError(f"a part needs exactly one of text, a file and data, not {count}")
-        if self.raw:
-            self.raw = standard_base64(self.raw)
+        if self.raw is not ABSENT:
+            self.raw = file_content(self.raw)
 
     def _restore(self, metadata: Members) -> None:
         self.metadata, kept = stash.take(metadata, "media_type", "filename")

@@ -160,8 +160,8 @@ def _open_oneof(found: Members, cls: type[Node], path: str) -> Members:
     return found
 
 
-def _undoubled(value: Raw, path: str) -> str:
+def _undoubled(value: Raw, path: str) -> Raw:
     try:
-        return undoubled(msgspec.json.decode(value, type=str))
+        return undoubled(value)
     except ValueError as error:
         raise TranslationError(path, str(error)) from None

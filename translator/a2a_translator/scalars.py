@@ -4,7 +4,9 @@ import re
 from datetime import datetime, timedelta
 from typing import Final
 
+import msgspec
 import pybase64
+from msgspec import Raw
 
 from a2a_translator.report import quote
 from a2a_translator.vocabulary import PROTO_03_CANCELED, ROLES, STATES
@@ -34,6 +36,8 @@ _PLAIN_UTC: Final = re.compile(
     r"T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,9})?)(?:Z|\+00:00)?",
     re.ASCII,
 )
+_WRAPPED: Final = re.compile(rb"(?:[A-Za-z0-9+/]{76}\r?\n)*[A-Za-z0-9+/]{2,76}={0,2}\r?\n")
+_SLICE: Final = 2**18
 
 
 def utc_timestamp(text: str) -> str:
@@ -53,9 +57,13 @@ def utc_timestamp(text: str) -> str:
     raise ValueError(f"{quote(text)} is not an ISO 8601 timestamp")
 
 
-def is_base64(text: str | bytes) -> bool:
+def is_base64(text: str | bytes | memoryview) -> bool:
+    """In slices, so that checking a large file takes no second copy of it."""
     try:
-        pybase64.b64decode(text, validate=True)
+        for start in range(0, len(text), _SLICE):
+            size = len(pybase64.b64decode(text[start : start + _SLICE], validate=True))
+            if start + _SLICE < len(text) and size * 4 != _SLICE * 3:
+                return False  # Padding in the middle.
     except ValueError:
         return False
     return True
@@ -72,17 +80,24 @@ def standard_base64(text: str) -> str:
     return text
 
 
-def doubled(text: str) -> str:
+def file_content(value: Raw) -> Raw:
+    """The same for a JSON string, which is not copied if it already is in that form."""
+    view = memoryview(value)
+    if view[0] != ord('"'):
+        raise ValueError("the file's content is not a string")
+    if is_base64(view[1:-1]):
+        return value
+    return Raw(msgspec.json.encode(standard_base64(msgspec.json.decode(value))))
+
+
+def doubled(content: Raw) -> Raw:
     """Python's 0.3 SDK puts base64 text into a protobuf bytes field, which encodes it again."""
-    return pybase64.b64encode_as_string(text.encode())
+    return Raw(b'"%b"' % pybase64.b64encode(memoryview(content)[1:-1]))
 
 
-def undoubled(text: str) -> str:
+def undoubled(content: Raw) -> Raw:
     """Reverses `doubled`. Content that cannot be base64 text was only ever encoded once."""
-    inner = pybase64.b64decode(standard_base64(text))
-    if is_base64(inner) or (b"\n" in inner and _WRAPPED.fullmatch(inner)):
-        return inner.decode()
-    return text
-
-
-_WRAPPED: Final = re.compile(rb"(?:[A-Za-z0-9+/]{76}\r?\n)*[A-Za-z0-9+/]{2,76}={0,2}\r?\n")
+    inner = pybase64.b64decode(memoryview(file_content(content))[1:-1], validate=True)
+    if b"\n" in inner and _WRAPPED.fullmatch(inner):
+        inner = inner.translate(None, b"\r\n")
+    return Raw(b'"%b"' % inner) if is_base64(inner) else content

@@ -24,6 +24,8 @@ from a2a_shims.settings import Settings
 
 _VERSIONS: Final[dict[str, Version]] = {"0.3": "0.3", "1.0": "1.0"}
 _MAJOR_MINOR: Final = re.compile(r"\s*(\d+\.\d+)(?![\w-])")
+# The last two are what curl and aiohttp call a body that they were told nothing about.
+_MAY_BE_JSON: Final = re.compile("json|urlencoded|octet-stream")
 # The HTTP and gRPC clients of the SDKs that put base64 text into a bytes field.
 _DOUBLING_CLIENTS: Final = ("python-httpx", "grpc-python", "grpc-go")
 _JAVASCRIPT_CLIENTS: Final = ("node", "undici", "Deno/", "Bun/", "Mozilla/")
@@ -102,12 +104,8 @@ class Exchange(ABC):
 
     def params(self) -> Params:
         media = self.call.request.headers.get("content-type", "json").lower()
-        # curl calls every body a form. 0.3 servers take any type at all.
-        if (
-            self.call.version == "1.0"
-            and self.text
-            and not ("json" in media or "urlencoded" in media)
-        ):
+        # 0.3 servers take any type at all.
+        if self.call.version == "1.0" and self.text and not _MAY_BE_JSON.search(media):
             raise Fault(words.BAD_CONTENT_TYPE, "Send the request as application/json.")
         try:
             return self._params()

@@ -9,14 +9,13 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Final, TypeVar
+from typing import Final, TypeVar
 
 from a2a_shims.keys import StateError
+from a2a_shims.listing.database import private_file
 from a2a_shims.listing.rows import Row
+from a2a_shims.listing.store import Store
 from a2a_shims.settings import Settings
-
-if TYPE_CHECKING:
-    from a2a_shims.listing.store import Store
 
 log: Final = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -62,7 +61,7 @@ class TaskIndex:
         self._waiting.append((row, created))
         self._schedule()
 
-    async def ask(self, question: Callable[["Store"], T], patience: float = _PATIENCE_SECONDS) -> T:
+    async def ask(self, question: Callable[[Store], T], patience: float = _PATIENCE_SECONDS) -> T:
         """Runs on the store once everything recorded so far is in it."""
         # Callers do not queue up for a store that is down. The thread keeps trying by itself.
         if self._down:
@@ -123,12 +122,7 @@ class TaskIndex:
         with contextlib.suppress(IndexDown):
             self._run(lambda store: None)
 
-    def _run(self, question: Callable[["Store"], T]) -> T:
-        # SQLAlchemy loads slowly, so it does that here and only if there is something to store.
-        from sqlalchemy.exc import SQLAlchemyError
-
-        from a2a_shims.listing.store import Store, private_file
-
+    def _run(self, question: Callable[[Store], T]) -> T:
         self._hurry.clear()
         settings = self._settings
         batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
@@ -145,9 +139,9 @@ class TaskIndex:
                 self._store.expire(now() - int(settings.index_days * 86400e6))
                 self._expired_at = time.monotonic()
             answer = question(self._store)
-        except (SQLAlchemyError, StateError, OSError, ImportError) as error:
+        except (StateError, OSError, ImportError) as error:
             self._waiting.extendleft(reversed(batch))
-            self._go_down(getattr(error, "orig", error))
+            self._go_down(error)
             raise IndexDown from None
         if self._down:
             log.info("The task index is back")

@@ -1,77 +1,41 @@
 """The index's tables, in SQL that SQLite and PostgreSQL share. Every call here blocks."""
 
-import contextlib
-import os
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Final
+from itertools import chain
+from typing import Final
 
-import sqlalchemy as sa
 from a2a_translator.vocabulary import TERMINAL_STATES
 
 from a2a_shims.keys import StateError
+from a2a_shims.listing.database import Database
 from a2a_shims.listing.rows import Cursor, Query, Row
 
 FORMAT: Final = 1
 
-_POSTGRES_DEFAULTS: Final = {
-    "application_name": "a2a-migrate",
-    "client_encoding": "utf8",
-    "connect_timeout": "3",
-    "tcp_user_timeout": "5000",
-}
 _OPEN: Final = f"state NOT IN ({', '.join(map(repr, sorted(TERMINAL_STATES)))})"
 _SCHEMA: Final = (
     "TABLE IF NOT EXISTS a2a_format (version INTEGER PRIMARY KEY)",
     "TABLE IF NOT EXISTS a2a_tasks (owner TEXT NOT NULL, task_id TEXT NOT NULL,"
     " context_id TEXT NOT NULL, state TEXT NOT NULL, updated BIGINT NOT NULL,"
     " seen BIGINT NOT NULL, PRIMARY KEY (owner, task_id))",
-    "INDEX IF NOT EXISTS a2a_tasks_by_time ON a2a_tasks (owner, updated, task_id)",
-    "INDEX IF NOT EXISTS a2a_tasks_by_context ON a2a_tasks (owner, context_id, updated)",
-    f"INDEX IF NOT EXISTS a2a_open_tasks ON a2a_tasks (owner, updated) WHERE {_OPEN}",
+    "INDEX IF NOT EXISTS a2a_tasks_by_time ON a2a_tasks (owner, updated, task_id, state)",
+    "INDEX IF NOT EXISTS a2a_tasks_by_context ON a2a_tasks (owner, context_id, updated, task_id)",
+    f"INDEX IF NOT EXISTS a2a_open_tasks ON a2a_tasks (owner, updated, task_id) WHERE {_OPEN}",
     "TABLE IF NOT EXISTS a2a_webhooks (nonce TEXT PRIMARY KEY, task_id TEXT NOT NULL,"
     " seen BIGINT NOT NULL)",
 )
-_INSERT: Final = "INSERT INTO a2a_tasks VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
-# An agent that gives no times gives `updated` = `seen`, which must not move an unchanged task.
 _UPDATE: Final = (
-    "UPDATE a2a_tasks SET state = :state, updated = :updated, seen = :seen"
-    f" WHERE owner = :owner AND task_id = :task_id AND {_OPEN}"
-    " AND (state <> :state OR (:updated <> :seen AND updated <> :updated))"
+    "UPDATE a2a_tasks SET state = ?, updated = ?, seen = ?"
+    f" WHERE owner = ? AND task_id = ? AND {_OPEN} AND (state <> ? OR (? AND updated <> ?))"
 )
+_ROWS_A_STATEMENT: Final = 500
 
-
-def private_file(path: Path) -> str:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    os.close(os.open(path, os.O_CREAT, 0o600))
-    return f"sqlite:///{path}"
-
-
-def database_url(typed: str) -> sa.URL:
-    # The library's own complaints can quote the password.
-    with contextlib.suppress(sa.exc.ArgumentError, ValueError):
-        url = sa.make_url(typed)
-        if not typed.startswith("sqlite"):
-            return url.set(drivername="postgresql+psycopg")
-        if not url.host:
-            return url
-    example = "postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///FILE"
-    raise StateError(f"the index URL cannot be read; write it as {example}")
+Condition = tuple[str, list[object]]
 
 
 class Store:
-    def __init__(self, typed_url: str) -> None:
-        url = database_url(typed_url)
-        self._is_sqlite = url.get_backend_name() == "sqlite"
-        self._insert = _INSERT if self._is_sqlite else _INSERT.replace("?", "%s")
-        # All calls come from one thread, so one connection does, also for a store in memory.
-        self._engine = (
-            sa.create_engine(url, poolclass=sa.StaticPool)
-            if self._is_sqlite
-            else sa.create_engine(
-                url.set(query={**_POSTGRES_DEFAULTS, **url.query}), pool_pre_ping=True
-            )
-        )
+    def __init__(self, url: str) -> None:
+        self._db = Database(url)
         try:
             self._prepare()
         except BaseException:
@@ -79,88 +43,84 @@ class Store:
             raise
 
     def write(self, created: Sequence[Row], changed: Sequence[Row]) -> None:
-        with self._engine.begin() as db:
-            if created:
-                db.exec_driver_sql(self._insert, [tuple(row) for row in created])
-            if changed:
-                # Replicas that lock rows in the same order cannot deadlock.
-                ordered = sorted(changed, key=lambda row: row.task_id)
-                db.execute(sa.text(_UPDATE), [row._asdict() for row in ordered])
+        # Many rows a statement, since each statement takes the interpreter from the event loop.
+        for start in range(0, len(created), _ROWS_A_STATEMENT):
+            rows = created[start : start + _ROWS_A_STATEMENT]
+            places = ",".join(["(?,?,?,?,?,?)"] * len(rows))
+            sql = f"INSERT INTO a2a_tasks VALUES {places} ON CONFLICT DO NOTHING"
+            self._db.run(sql, list(chain.from_iterable(rows)))
+        if changed:
+            # Replicas that lock rows in the same order cannot deadlock.
+            self._db.run(_UPDATE, *map(_change, sorted(changed, key=lambda row: row.task_id)))
 
     def open_rows(self, query: Query, limit: int) -> list[Row]:
-        return self._rows(f"{_scope(query)} AND {_OPEN}", query._asdict(), limit)
+        return self._rows(_scope(query), (_OPEN, []), limit=limit)
 
     def candidates(self, query: Query, after: Cursor | None, limit: int) -> list[Row]:
         """The rows that match, and those that may have come to match since they were seen."""
-        where = f"{_scope(query)} AND ({_filters(query)} OR {_OPEN})"
-        if after is None:
-            return self._rows(where, query._asdict(), limit)
-        values = query._asdict() | {"time": after[0], "id": after[1]}
-        return self._rows(f"{where} AND (updated, task_id) < (:time, :id)", values, limit)
+        filters, values = _filters(query)
+        rest: Condition = ("(updated, task_id) < (?, ?)", [*after]) if after else ("TRUE", [])
+        return self._rows(_scope(query), (f"({filters} OR {_OPEN})", values), rest, limit=limit)
 
     def count(self, query: Query) -> int:
-        sql = f"SELECT count(*) FROM a2a_tasks WHERE {_scope(query)} AND {_filters(query)}"
-        with self._engine.connect() as db:
-            return int(db.execute(sa.text(sql), query._asdict()).scalar_one())
+        where, values = _all(_scope(query), _filters(query))
+        return int(self._db.run(f"SELECT count(*) FROM a2a_tasks WHERE {where}", values)[0][0])
 
     def forget(self, rows: Sequence[Row]) -> None:
-        sql = "DELETE FROM a2a_tasks WHERE owner = :owner AND task_id = :task_id"
-        with self._engine.begin() as db:
-            db.execute(sa.text(sql), [row._asdict() for row in rows])
+        sql = "DELETE FROM a2a_tasks WHERE owner = ? AND task_id = ?"
+        self._db.run(sql, *((row.owner, row.task_id) for row in rows))
 
     def expire(self, before: int) -> None:
-        with self._engine.begin() as db:
-            for table in ("a2a_tasks", "a2a_webhooks"):
-                db.execute(sa.text(f"DELETE FROM {table} WHERE seen < :before"), {"before": before})
+        for table in ("a2a_tasks", "a2a_webhooks"):
+            self._db.run(f"DELETE FROM {table} WHERE seen < ?", [before])
 
     def bind(self, nonce: str, task_id: str, now: int) -> str:
-        sql = (
-            "INSERT INTO a2a_webhooks VALUES (:nonce, :task_id, :now)"
-            " ON CONFLICT (nonce) DO UPDATE SET seen = :now RETURNING task_id"
-        )
-        values = {"nonce": nonce, "task_id": task_id, "now": now}
-        with self._engine.begin() as db:
-            return str(db.execute(sa.text(sql), values).scalar_one())
+        sql = "INSERT INTO a2a_webhooks VALUES (?, ?, ?) ON CONFLICT (nonce) DO UPDATE SET seen = ?"
+        self._db.run(sql, [nonce, task_id, now, now])
+        return str(self._db.run("SELECT task_id FROM a2a_webhooks WHERE nonce = ?", [nonce])[0][0])
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._db.close()
 
     def _prepare(self) -> None:
-        with self._engine.begin() as db:
-            if not self._is_sqlite:
-                # Replicas that start together would otherwise collide in CREATE.
-                db.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('a2a_format'))")
-            stored = _stored_format(db)
-            if stored > FORMAT:
-                raise StateError("the task index is from a newer a2a-migrate; upgrade this one")
-            if self._is_sqlite:
-                # This does not wait for a lock, whose holder is a worker doing the same.
-                with contextlib.suppress(sa.exc.OperationalError):
-                    db.exec_driver_sql("PRAGMA journal_mode=WAL")
-                db.exec_driver_sql("PRAGMA synchronous=NORMAL")
-            if not stored:
-                for definition in _SCHEMA:
-                    db.exec_driver_sql(f"CREATE {definition}")
-                db.exec_driver_sql(
-                    f"INSERT INTO a2a_format VALUES ({FORMAT}) ON CONFLICT DO NOTHING"
-                )
+        db = self._db
+        if db.is_postgres:
+            # Replicas that start together would otherwise collide in CREATE.
+            db.run("SELECT pg_advisory_lock(hashtext('a2a_format'))")
+        stored = db.has_table("a2a_format") and db.run("SELECT max(version) FROM a2a_format")[0][0]
+        if stored and stored > FORMAT:
+            raise StateError("the task index is from a newer a2a-migrate; upgrade this one")
+        db.tune()
+        if not stored:
+            for definition in _SCHEMA:
+                db.run(f"CREATE {definition}")
+            db.run(f"INSERT INTO a2a_format VALUES ({FORMAT}) ON CONFLICT DO NOTHING")
+        if db.is_postgres:
+            db.run("SELECT pg_advisory_unlock_all()")
 
-    def _rows(self, where: str, values: dict[str, Any], limit: int) -> list[Row]:
-        sql = f"SELECT * FROM a2a_tasks WHERE {where} ORDER BY updated DESC, task_id DESC"
-        with self._engine.connect() as db:
-            return [Row(*row) for row in db.execute(sa.text(f"{sql} LIMIT {limit}"), values)]
+    def _rows(self, *conditions: Condition, limit: int) -> list[Row]:
+        where, values = _all(*conditions)
+        sql = f"SELECT * FROM a2a_tasks WHERE {where} ORDER BY updated DESC, task_id DESC LIMIT ?"
+        return [Row(*row) for row in self._db.run(sql, [*values, limit])]
 
 
-def _stored_format(db: sa.Connection) -> int:
-    if not sa.inspect(db).has_table("a2a_format"):
-        return 0
-    return db.exec_driver_sql("SELECT max(version) FROM a2a_format").scalar() or 0
+def _change(row: Row) -> Sequence[object]:
+    # An agent that gives no times has `updated` = `seen`, which must not move an unchanged task.
+    timed = row.updated != row.seen
+    return (row.state, row.updated, row.seen, row.owner, row.task_id, row.state, timed, row.updated)
 
 
-def _scope(query: Query) -> str:
-    return "owner = :owner" + (" AND context_id = :context_id" if query.context_id else "")
+def _all(*conditions: Condition) -> Condition:
+    return " AND ".join(sql for sql, _ in conditions), [v for _, vs in conditions for v in vs]
 
 
-def _filters(query: Query) -> str:
-    state = "state = :state" if query.state else "TRUE"
-    return f"{state} AND updated >= :since" if query.since else state
+def _given(sql: str, value: object) -> Condition:
+    return (sql, [value]) if value else ("TRUE", [])
+
+
+def _scope(query: Query) -> Condition:
+    return _all(("owner = ?", [query.owner]), _given("context_id = ?", query.context_id))
+
+
+def _filters(query: Query) -> Condition:
+    return _all(_given("state = ?", query.state), _given("updated >= ?", query.since))

@@ -57,16 +57,12 @@ def _is_not_a_cancellation(record: logging.LogRecord) -> bool:
     return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
 
 
-def has_failed(call: Call) -> bool:
-    return call.outcome not in ("ok", "abandoned")
-
-
 class CallLog(Observer):
     def __init__(self) -> None:
         self._lost: set[LossCode] = set()
 
     def ended(self, call: Call) -> None:
-        if has_failed(call):
+        if call.failed:
             log.warning("A call failed", extra=_about(call))
         elif log.isEnabledFor(logging.DEBUG):
             log.debug("A call ended", extra=_about(call))

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import logging
 import signal
 import socket
@@ -118,6 +119,9 @@ def _work(
     # Uvicorn raises the signal again once it has drained, which must not end in a kill.
     for number in STOP_SIGNALS:
         signal.signal(number, server.handle_exit)
+    # Calls leave few cycles, and at the default thresholds looking for them takes a tenth of each.
+    gc.freeze()
+    gc.set_threshold(10_000)
     server.run([listener])
     if not server.started:
         sys.exit(1)

@@ -2,7 +2,7 @@
 
 import contextlib
 import errno
-import importlib.util
+import importlib
 import logging
 import socket
 import ssl
@@ -13,6 +13,7 @@ from typing import Final
 import click
 
 from a2a_shims.keys import Keys
+from a2a_shims.listing.database import is_postgres
 from a2a_shims.sidecar.settings import SidecarSettings
 
 log: Final = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ def check(settings: SidecarSettings) -> None:
     if settings.upstream_ca:
         _check_authorities(settings.upstream_ca)
     if settings.grpc_port is not None or settings.upstream_grpc:
-        _require("grpc", "gRPC", modules=("grpc", "a2a"))
+        _require("grpc", "gRPC", modules=("a2a_shims.grpc", "grpc", "a2a.compat.v0_3.a2a_v0_3_pb2"))
     if settings.grpc_port:
         listen(settings.host, settings.grpc_port, "--grpc-port", "--host").close()
     if settings.index_url:
@@ -64,9 +65,7 @@ def raise_open_file_limit() -> None:
 
 def _check_index(url: str, *, has_secret: bool) -> None:
     """A store that is merely down does not stop the start, since only listing needs it."""
-    from a2a_shims.listing.store import database_url
-
-    if database_url(url).get_backend_name() == "postgresql":
+    if is_postgres(url):
         _require("postgres", "a PostgreSQL --index-url", modules=("psycopg",))
         if not has_secret:
             log.warning(
@@ -92,5 +91,9 @@ def _check_authorities(path: Path) -> None:
 
 
 def _require(extra: str, feature: str, modules: tuple[str, ...]) -> None:
-    if not all(map(importlib.util.find_spec, modules)):
-        raise CannotStart(f"{feature} needs the {extra} extra; install a2a-migrate[{extra}]")
+    try:
+        for module in modules:
+            importlib.import_module(module)
+    except ImportError:
+        advice = f"install a2a-migrate[{extra}]"
+        raise CannotStart(f"{feature} needs the {extra} extra; {advice}") from None

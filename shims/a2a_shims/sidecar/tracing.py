@@ -10,7 +10,6 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import Span, SpanKind, StatusCode, set_span_in_context
 
 from a2a_shims.calls import Call, Observer
-from a2a_shims.sidecar.logs import has_failed
 
 
 class Tracing(Observer):
@@ -41,7 +40,7 @@ class Tracing(Observer):
         span.set_attribute("a2a.outcome", call.outcome)
         if call.losses:
             span.set_attribute("a2a.losses", sorted({loss.code for loss in call.losses}))
-        if has_failed(call):
+        if call.failed:
             span.set_status(StatusCode.ERROR)
         span.end()
 

@@ -120,9 +120,10 @@ class Proto03Writer(V03Writer):
         if part.data is not ABSENT:
             data, metadata = object_data(part)
             return present(data={"data": data}, metadata=metadata)
+        content = None if part.raw is ABSENT else part.raw
         file = present(
             fileWithUri=part.url,
-            fileWithBytes=doubled(part.raw) if part.raw and self.double_base64 else part.raw,
+            fileWithBytes=doubled(content) if content and self.double_base64 else content,
             mimeType=part.media_type or None,
             name=part.filename or None,
         )
