@@ -1,0 +1,4 @@
+from a2a_codemods.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="a2a-codemod")

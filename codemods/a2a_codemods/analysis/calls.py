@@ -1,0 +1,259 @@
+"""What calls give, and what they tell about the parameters of the function called."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import libcst as cst
+
+from a2a_codemods.analysis import mocks, wire
+from a2a_codemods.analysis.annotations import Annotations, refine, sdk_type
+from a2a_codemods.analysis.facts import Facts, Slot
+from a2a_codemods.analysis.library import Library
+from a2a_codemods.analysis.members import Members
+from a2a_codemods.analysis.syntax import (
+    argument,
+    method_name,
+    name_arguments,
+    parameters_of,
+    receiver,
+    text_of,
+)
+from a2a_codemods.analysis.values import (
+    BASES,
+    FOREIGN,
+    RETURNS,
+    STR,
+    UNKNOWN,
+    Box,
+    Class,
+    External,
+    Function,
+    Instance,
+    Json,
+    Method,
+    Plain,
+    Scope,
+    Sdk,
+    SdkName,
+    Text,
+    Type,
+    Unread,
+    Value,
+    Wire,
+    only,
+    pick,
+    sdk_names,
+    union,
+)
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import OLD, Signature
+
+# The cell of a parameter that holds its annotation, and the one that holds what callers pass.
+DECLARED = ("declared",)
+GIVEN = ("given",)
+
+
+def is_a2a(value: Value) -> bool:
+    return isinstance(value, Sdk | Json | Wire | Text)
+
+
+def signature_of(callee: SdkName | Method) -> Signature | None:
+    if isinstance(callee, SdkName):
+        return OLD[callee.name].signature
+    # Every real client is a BaseClient, whose methods take more than the abstract ones do.
+    owner = "BaseClient" if callee.owner == "Client" else callee.owner
+    return OLD[owner].methods.get(callee.name)
+
+
+class Calls:
+    def __init__(
+        self,
+        facts: Facts,
+        members: Members,
+        annotations: Annotations,
+        load: Callable[[Path], object],
+    ) -> None:
+        self.facts = facts
+        self.members = members
+        self.annotations = annotations
+        self.library = Library(facts, self._apply)
+        self.load = load
+
+    def result(self, call: cst.Call, scope: Scope) -> Type:
+        """The type of a call whose function and arguments have been evaluated."""
+        callee = self.facts.type_of(call.func)
+        found = [self._call(value, call) for value in callee]
+        if name := method_name(call):
+            owner = receiver(call)
+            if self.facts.calls(owner, "super"):
+                return self._super_call(name, call, scope)
+            found.append(self.library.method(self.facts.type_of(owner), name, call))
+            self._note_repeated_item(owner, name, call)
+        if all(isinstance(value, External | Plain) for value in callee) and (
+            reply := wire.send(self.facts, call)
+        ):
+            return reply
+        return union(found)
+
+    def _call(self, callee: Value, call: cst.Call) -> Type:
+        match callee:
+            case Function(scope, bound):
+                self._pass_arguments(scope, call, skip=bound)
+                return self.facts.read(scope, RETURNS)
+            case Class(scope):
+                self._construct(scope, call)
+                return only(Instance(scope))
+            case Instance():
+                method = self.members.attribute(only(callee), "__call__", call)
+                return union(self._call(value, call) for value in pick(method, Function))
+            case SdkName() | Method():
+                return self._sdk_call(callee, call)
+            case External(dotted):
+                return self._external_call(dotted, call)
+            case Unread(path):
+                given = union(self.facts.type_of(arg.value) for arg in call.args)
+                if any(map(is_a2a, self.facts.contents(given))):
+                    self.load(path)
+                return only(callee)
+            case Wire() if method_name(call) == "json":
+                return UNKNOWN
+            case Wire() | Plain("foreign"):
+                return only(callee)
+        return UNKNOWN
+
+    def _external_call(self, dotted: str, call: cst.Call) -> Type:
+        first, second, third = (argument(call, position) for position in range(3))
+        if dotted in mocks.FACTORIES:
+            return mocks.create(self.facts, call)
+        if dotted == "typing.cast" and first:
+            declared = self.annotations.read(first)
+            return declared if sdk_names(declared) else refine(declared, self.facts.type_of(second))
+        if dotted == "getattr":
+            name = text_of(second) or ""
+            found = self.members.attribute(self.facts.type_of(first), name, call)
+            return found | self.facts.type_of(third)
+        if dotted == "pytest.raises" and (raised := self.facts.symbol(first)):
+            return self.facts.box("raised", call, only(Sdk(raised)))
+        if (known := self.library.function(dotted, call)) is not None:
+            return known
+        given = union(self.facts.type_of(arg.value) for arg in call.args)
+        # A URL or a response that goes through a library function is still that on the way out.
+        passed = [*pick(given, Text), *(value for value in pick(given, Wire) if value.encoded)]
+        return FOREIGN.union(passed)
+
+    def _sdk_call(self, callee: SdkName | Method, call: cst.Call) -> Type:
+        owner = callee.name if isinstance(callee, SdkName) else callee.owner
+        signature = signature_of(callee)
+        for name, arg in name_arguments(call, list(signature.parameters)) if signature else ():
+            name = OLD[owner].field_named(name or "") or name
+            if signature and name in signature.parameters:
+                self.fill(Slot(owner, name, signature.parameters[name].type), arg.value)
+        match callee:
+            case SdkName(name) if OLD[name].kind != "function":
+                traced = name in changes.APPS or name == changes.HANDLER
+                return only(Sdk(name, call if traced else None))
+            case Method(_, name) if name in changes.DUMP_METHODS:
+                return STR if "json" in name else self.facts.parsed(call)
+            case Method(_, name) if name in changes.MODEL_METHODS or name == "model_construct":
+                return only(Sdk(owner))
+            case SdkName("get_data_parts"):
+                return self.facts.box("list", call, only(Json(call)))
+        return sdk_type(self.facts, signature.returns) if signature else UNKNOWN
+
+    def fill(self, slot: Slot, value: cst.BaseExpression) -> None:
+        """Note that a value goes into an SDK field or parameter."""
+        self.facts.slots[value] = slot
+        given = self.facts.type_of(value)
+        if slot.type.startswith("Callable[[AgentCard"):
+            self._apply(given, [only(Sdk("AgentCard")), only(Sdk("ServerCallContext"))])
+        elif slot.name in ("consumer", "consumers"):
+            event = sdk_type(self.facts, "ClientEvent | Message")
+            self._apply(given | self.facts.iterate(given), [event, only(Sdk("AgentCard"))])
+        else:
+            mocks.expect(self.facts, given, sdk_type(self.facts, slot.type))
+
+    def _note_repeated_item(self, owner: cst.BaseExpression, name: str, call: cst.Call) -> None:
+        if name not in ("append", "insert", "extend") or not call.args:
+            return
+        for box in pick(self.facts.type_of(owner), Box):
+            if box.kind == "repeated" and isinstance(box.origin, tuple):
+                model, field = box.origin
+                spelling = OLD[model].fields[field].bare_type
+                wanted = spelling if name == "extend" else spelling[len("list[") : -1]
+                self.fill(Slot(model, field, wanted), call.args[-1].value)
+
+    def _super_call(self, name: str, call: cst.Call, scope: Scope) -> Type:
+        cls = scope.owner
+        if not cls:
+            return UNKNOWN
+        bases = frozenset(Instance(base.scope) for base in pick(self.facts.read(cls, BASES), Class))
+        own = [
+            value
+            for value in self.members.attribute(bases, name, call)
+            if value != Function(scope, True)
+        ]
+        callee = frozenset(own) or self.members.inherited(cls, name, call)
+        self.facts.types[call.func] = callee
+        return union(self._call(value, call) for value in callee)
+
+    def _construct(self, cls: Scope, call: cst.Call) -> None:
+        initialisers = self.members.attribute(only(Instance(cls)), "__init__", call)
+        for initialiser in pick(initialisers, Function):
+            if initialiser.scope.owner in self.facts.ancestry(cls):
+                self._pass_arguments(initialiser.scope, call, skip=True)
+                return
+        fields = {
+            line.body[0].target.value: (scope, line.body[0])
+            for scope in reversed(self.facts.ancestry(cls))
+            for line in cst.ensure_type(scope.node, cst.ClassDef).body.body
+            if isinstance(line, cst.SimpleStatementLine)
+            and isinstance(line.body[0], cst.AnnAssign)
+            and isinstance(line.body[0].target, cst.Name)
+        }
+        for name, arg in name_arguments(call, list(fields)):
+            if name in fields:
+                scope, field = fields[name]
+                self.facts.parameters[arg.value] = field
+                declared = self.facts.read(field, DECLARED)
+                self.facts.write(scope, name, refine(declared, self.facts.type_of(arg.value)))
+
+    def _pass_arguments(self, function: Scope, call: cst.Call, *, skip: bool) -> None:
+        assert isinstance(function.node, cst.FunctionDef | cst.Lambda)
+        by_name = {p.name.value: p for p in parameters_of(function.node)[skip:]}
+        params = function.node.params
+        positional = list(by_name)[: len(by_name) - len(params.kwonly_params)]
+        for name, arg in name_arguments(call, positional):
+            given = self.facts.type_of(arg.value)
+            if name in by_name:
+                self.facts.parameters[arg.value] = by_name[name]
+                self.facts.write(by_name[name], GIVEN, given)
+                mocks.expect(self.facts, given, self.facts.read(by_name[name], DECLARED))
+            elif arg.star == "**":
+                for keyword, parameter in by_name.items():
+                    held = (self.facts.read(box, keyword) for box in pick(given, Box))
+                    self.facts.write(parameter, GIVEN, union(held))
+                if params.star_kwarg:
+                    self.facts.write(params.star_kwarg, GIVEN, given)
+            elif arg.keyword and params.star_kwarg:
+                self.facts.store(Box("dict", params.star_kwarg), name, given)
+            elif isinstance(params.star_arg, cst.Param):
+                items = self.facts.iterate(given) if arg.star else given
+                self.facts.store(Box("list", params.star_arg), None, items)
+            elif arg.star:
+                for position, parameter in enumerate(
+                    list(by_name.values())[call.args.index(arg) :]
+                ):
+                    self.facts.write(parameter, GIVEN, self.members.item(given, position))
+
+    def _apply(self, callee: Type, given: list[Type]) -> Type:
+        results = []
+        for function in pick(callee, Function):
+            assert isinstance(function.scope.node, cst.FunctionDef | cst.Lambda)
+            parameters = parameters_of(function.scope.node)[function.bound :]
+            for parameter, type_ in zip(parameters, given, strict=False):
+                self.facts.write(parameter, GIVEN, type_)
+            results.append(self.facts.read(function.scope, RETURNS))
+        for name in (value.name for value in pick(callee, SdkName)):
+            returns = OLD[name].signature.returns if OLD[name].kind == "function" else name
+            results.append(sdk_type(self.facts, returns))
+        return union(results)

@@ -1,0 +1,331 @@
+"""Evaluates the expressions of one scope, recording the type of each."""
+
+import builtins
+from pathlib import Path
+from typing import Protocol
+
+import libcst as cst
+
+from a2a_codemods.analysis import mocks, wire
+from a2a_codemods.analysis.annotations import Annotations
+from a2a_codemods.analysis.calls import Calls
+from a2a_codemods.analysis.facts import Facts, Slot
+from a2a_codemods.analysis.members import Members
+from a2a_codemods.analysis.narrowing import Environment, Narrowing
+from a2a_codemods.analysis.syntax import children, key_of, path_of, text_of
+from a2a_codemods.analysis.values import (
+    BOOL,
+    KEYS,
+    NONE,
+    NUMBER,
+    RETURNS,
+    STARS,
+    STR,
+    UNKNOWN,
+    Box,
+    Class,
+    External,
+    Function,
+    Instance,
+    Json,
+    Mock,
+    Module,
+    Scope,
+    SdkName,
+    Text,
+    Type,
+    Wire,
+    only,
+    pick,
+    sdk_names,
+)
+from a2a_codemods.sdk.facts import OLD
+
+_CONSTANTS = {"None": NONE, "True": BOOL, "False": BOOL}
+_DISPLAYS = {cst.List: "list", cst.Set: "set", cst.Tuple: "tuple"}
+# The cell of a scope that holds what the use of an otherwise unknown path shows it to be.
+DEDUCED = "deduced"
+
+
+class Modules(Protocol):
+    """The project's modules, as one of them sees the others."""
+
+    def load(self, path: Path) -> object: ...
+    def module(self, importer: Path, dotted: str) -> Type: ...
+    def member(self, path: Path, name: str) -> Type: ...
+
+
+class Expressions:
+    def __init__(self, facts: Facts, modules: Modules, scope: Scope) -> None:
+        self.facts = facts
+        self.modules = modules
+        self.scope = scope
+        self.environment: Environment = {}
+        self.members = Members(facts, modules.member)
+        self.annotations = Annotations(facts, self.evaluate)
+        self.narrowing = Narrowing(facts, self.annotations)
+        self.calls = Calls(facts, self.members, self.annotations, modules.load)
+
+    def evaluate(self, node: cst.BaseExpression) -> Type:
+        type_ = self.facts.types[node] = self._evaluate(node)
+        return type_
+
+    def evaluate_given(self, narrowed: Environment, node: cst.BaseExpression) -> Type:
+        """Evaluate an operand that is reached only when a condition went one way."""
+        before = self.environment
+        self.environment = before | narrowed
+        type_ = self.evaluate(node)
+        assigned = {k: v for k, v in self.environment.items() if k not in narrowed}
+        self.environment = before | assigned
+        return type_
+
+    def _evaluate(self, node: cst.BaseExpression) -> Type:
+        # Ordered by how common each kind of node is.
+        if type(node) is cst.Name:
+            return self._narrowed(node, self.look_up(node.value))
+        if type(node) is cst.Attribute:
+            owner = self.evaluate(node.value)
+            return self._narrowed(node, self.members.attribute(owner, node.attr.value, node))
+        if type(node) is cst.SimpleString:
+            return wire.string(self.facts, node, node.raw_value)
+        if type(node) is cst.Call:
+            self.evaluate(node.func)
+            for arg in node.args:
+                self.evaluate(arg.value)
+            return self.calls.result(node, self.scope)
+        match node:
+            case cst.Subscript():
+                return self._narrowed(node, self._subscript(node))
+            case cst.Integer() | cst.Float():
+                return NUMBER
+            case cst.Await(expression=inner):
+                return self.evaluate(inner)
+            case cst.List() | cst.Set() | cst.Tuple():
+                return self._display(node)
+            case cst.Dict():
+                return self._dict(node)
+            case cst.FormattedString():
+                return self._formatted(node)
+            case cst.BooleanOperation():
+                left = self.evaluate(node.left)
+                when_true, when_false = self.narrowing.split(node.left)
+                if isinstance(node.operator, cst.And):
+                    return self.evaluate_given(when_true, node.right) | (left & NONE)
+                return self.evaluate_given(when_false, node.right) | (left - NONE)
+            case cst.IfExp():
+                self.evaluate(node.test)
+                when_true, when_false = self.narrowing.split(node.test)
+                body = self.evaluate_given(when_true, node.body)
+                return body | self.evaluate_given(when_false, node.orelse)
+            case cst.BinaryOperation():
+                return self.combine(node, self.evaluate(node.left), self.evaluate(node.right))
+            case cst.ListComp() | cst.SetComp() | cst.GeneratorExp() | cst.DictComp():
+                return self._comprehension(node)
+            case cst.NamedExpr():
+                type_ = self.evaluate(node.value)
+                self.assign(node.target, type_)
+                return type_
+            case cst.Lambda():
+                return only(Function(self.define(node)))
+            case cst.Yield():
+                self._yield(node)
+                return UNKNOWN
+        self.evaluate_within(node)
+        if isinstance(node, cst.ConcatenatedString):
+            return STR | self.facts.type_of(node.right)
+        return BOOL if isinstance(node, cst.Comparison | cst.UnaryOperation) else UNKNOWN
+
+    def evaluate_within(self, node: cst.CSTNode) -> None:
+        for _, child in children(node):
+            if isinstance(child, cst.BaseExpression):
+                self.evaluate(child)
+            else:
+                self.evaluate_within(child)
+
+    def look_up(self, name: str) -> Type:
+        if name in self.environment:
+            return self.environment[name]
+        if name in _CONSTANTS:
+            return _CONSTANTS[name]
+        scope = self._home_of(name)
+        if found := self.facts.read(scope, name):
+            return found
+        if scope.parent is None and name not in scope.names:
+            if hasattr(builtins, name):
+                return only(External(name))
+            starred = self.members.attribute(self.facts.read(scope, STARS), name, scope.node)
+            return frozenset(value for value in starred if not isinstance(value, External))
+        return UNKNOWN
+
+    def _home_of(self, name: str) -> Scope:
+        scope = self.scope
+        while scope.parent and (
+            name not in scope.names or (scope.is_class and scope is not self.scope)
+        ):
+            scope = scope.parent
+        return scope
+
+    def _narrowed(self, node: cst.BaseExpression, type_: Type) -> Type:
+        if not (path := path_of(node)):
+            return type_
+        type_ = self.environment.get(path, type_)
+        if self.facts.deducing and not sdk_names(type_):
+            return type_ | self.facts.read(self.scope, (DEDUCED, path))
+        return type_
+
+    def define(self, node: cst.FunctionDef | cst.ClassDef | cst.Lambda) -> Scope:
+        """The scope of a definition, which is queued for analysis the first time it is met."""
+        if node not in self.facts.scopes:
+            self.facts.scopes[node] = Scope(node, self.scope.path, self.scope)
+            self.facts.queue[self.facts.scopes[node]] = None
+        return self.facts.scopes[node]
+
+    def bind(self, name: str, type_: Type) -> None:
+        self._forget(name)
+        self.environment[name] = type_
+        if name not in self.scope.borrowed:
+            self.scope.names.add(name)
+        self.facts.write(self._home_of(name), name, type_)
+
+    def _forget(self, path: str) -> None:
+        inside = (f"{path}.", f"{path}[")
+        for stale in [key for key in self.environment if key == path or key.startswith(inside)]:
+            del self.environment[stale]
+
+    def assign(
+        self, target: cst.BaseExpression, type_: Type, value: cst.BaseExpression | None = None
+    ) -> None:
+        match target:
+            case cst.Name(value=name):
+                self.bind(name, type_)
+                self.facts.types[target] = type_
+            case cst.Tuple() | cst.List():
+                rest = self.facts.iterate(type_)
+                for position, element in enumerate(target.elements):
+                    if isinstance(element, cst.StarredElement):
+                        self.assign(element.value, self.facts.box("list", element, rest))
+                    else:
+                        self.assign(element.value, self.members.item(type_, position))
+            case cst.Attribute():
+                self._assign_attribute(target, type_, value)
+            case cst.Subscript():
+                self.evaluate(target)
+                key = key_of(target)
+                for box in pick(self.facts.type_of(target.value), Box):
+                    if box.kind in ("dict", "list"):
+                        self.facts.store(box, text_of(key), type_)
+                        self.facts.write(box, KEYS, self.facts.type_of(key))
+                self._forget(path_of(target) or "")
+
+    def _assign_attribute(
+        self, target: cst.Attribute, type_: Type, value: cst.BaseExpression | None
+    ) -> None:
+        name = target.attr.value
+        owner = self.evaluate(target.value)
+        for holder in owner:
+            if isinstance(holder, Instance | Class):
+                self.facts.write(holder.scope, name, type_)
+            elif isinstance(holder, Mock):
+                self.facts.write(holder, name, type_)
+            elif isinstance(holder, Module) and holder.path in self.facts.modules:
+                self.facts.write(self.facts.modules[holder.path].scope, name, type_)
+        if name == "root":
+            mocks.expect_wrapper(self.facts, owner, type_)
+        for model in sorted(sdk_names(owner)):
+            if value and (field := OLD[model].field_named(name)):
+                self.calls.fill(Slot(model, field, OLD[model].fields[field].type), value)
+        held = self.facts.types[target] = self.members.attribute(owner, name, target)
+        if path := path_of(target):
+            self._forget(path)
+            if not type_ >= NONE:
+                self.environment[path] = (held or type_) - NONE
+
+    def _subscript(self, node: cst.Subscript) -> Type:
+        owner = self.evaluate(node.value)
+        if any(
+            value.dotted.startswith(("typing", "collections.abc"))
+            for value in pick(owner, External)
+        ) or (self.facts.external(node.value) in ("list", "dict", "tuple", "set")):
+            return self.facts.box("alias", node, self.annotations.read(node))
+        for element in node.slice:
+            self.evaluate_within(element)
+        if (key := key_of(node)) is None:
+            sliceable = self.facts.box("list", node, self.facts.iterate(owner))
+            return sliceable if pick(owner, Box) else owner - NONE
+        if isinstance(key, cst.Integer):
+            return self.members.item(owner, key.evaluated_value)
+        return self.members.item(owner, text_of(key))
+
+    def combine(self, node: cst.CSTNode, left: Type, right: Type) -> Type:
+        """The result of a binary operator."""
+        both = left | right
+        is_union = isinstance(getattr(node, "operator", None), cst.BitOr)
+        if is_union and any(
+            isinstance(value, SdkName | Class) or getattr(value, "kind", "") == "alias"
+            for value in both
+        ):
+            assert isinstance(node, cst.BinaryOperation)
+            return self.facts.box("alias", node, self.annotations.read(node))
+        if both >= STR:
+            return STR.union(pick(both, Text), (v for v in pick(both, Wire) if v.encoded))
+        if any(box.kind in ("list", "repeated", "tuple") for box in pick(both, Box)):
+            return self.facts.box("list", node, self.facts.iterate(both))
+        return frozenset(Json(node, True) if isinstance(v, Json) else v for v in both - NONE)
+
+    def _display(self, node: cst.List | cst.Set | cst.Tuple) -> Type:
+        box = Box(_DISPLAYS[type(node)], node)
+        positional = box.kind == "tuple"
+        for position, element in enumerate(node.elements):
+            type_ = self.evaluate(element.value)
+            if isinstance(element, cst.StarredElement):
+                type_, positional = self.facts.iterate(type_), False
+            self.facts.store(box, position if positional else None, type_)
+        return only(box)
+
+    def _dict(self, node: cst.Dict) -> Type:
+        box = Box("dict", node)
+        spread = UNKNOWN
+        for element in node.elements:
+            type_ = self.evaluate(element.value)
+            if isinstance(element, cst.DictElement):
+                self.facts.write(box, KEYS, self.evaluate(element.key))
+                self.facts.store(box, text_of(element.key), type_)
+            else:
+                spread |= {value for value in pick(type_, Box) if value.kind == "dict"}
+                spread |= {Json(node, nested=True) for _ in pick(type_, Json)}
+        return spread | {box}
+
+    def _formatted(self, node: cst.FormattedString) -> Type:
+        self.evaluate_within(node)
+        template, inner = "", []
+        for part in node.parts:
+            if isinstance(part, cst.FormattedStringExpression):
+                inner += pick(self.facts.type_of(part.expression), Text)
+            template += part.value if isinstance(part, cst.FormattedStringText) else wire.HOLE
+        return wire.string(self.facts, node, template).union(inner)
+
+    def _comprehension(
+        self, node: cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp
+    ) -> Type:
+        outside = self.environment
+        self.environment = dict(outside)
+        clause: cst.CompFor | None = node.for_in
+        while clause:
+            self.assign(clause.target, self.facts.iterate(self.evaluate(clause.iter)))
+            for condition in clause.ifs:
+                self.evaluate(condition.test)
+                self.environment |= self.narrowing.split(condition.test)[0]
+            clause = clause.inner_for_in
+        if isinstance(node, cst.DictComp):
+            type_ = self.facts.box("dict", node, self.evaluate(node.value), self.evaluate(node.key))
+        else:
+            type_ = self.facts.box("list", node, self.evaluate(node.elt))
+        self.environment = outside
+        return type_
+
+    def _yield(self, node: cst.Yield) -> None:
+        if isinstance(node.value, cst.From):
+            type_ = self.facts.iterate(self.evaluate(node.value.item))
+        else:
+            type_ = self.evaluate(node.value) if node.value else NONE
+        self.facts.write(self.scope, RETURNS, self.facts.box("iterator", self.scope, type_))

@@ -1,0 +1,197 @@
+"""What the analysis has learnt about a project."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import libcst as cst
+from a2a_translator.vocabulary import Operation
+
+from a2a_codemods.analysis.syntax import Index, Node
+from a2a_codemods.analysis.values import (
+    BASES,
+    ITEMS,
+    KEYS,
+    UNKEYED,
+    UNKNOWN,
+    Box,
+    Class,
+    External,
+    Json,
+    Method,
+    Scope,
+    SdkName,
+    Type,
+    Unread,
+    Wire,
+    only,
+    pick,
+    sdk_names,
+    union,
+)
+
+Cell = tuple[Hashable, Hashable]
+
+
+@dataclass
+class ParsedModule:
+    tree: cst.Module
+    scope: Scope
+    by_class: dict[type[cst.CSTNode], list[cst.CSTNode]]
+
+    def nodes(self, node_type: type[Node]) -> list[Node]:
+        return cast(list[Node], self.by_class.get(node_type, []))
+
+
+class Slot(NamedTuple):
+    """The SDK field or parameter that a value is given to."""
+
+    owner: str
+    name: str
+    type: str
+
+
+class Request(NamedTuple):
+    """A hand-written HTTP call to an agent. A card fetch has no operations."""
+
+    operations: frozenset[Operation]
+    rest: bool
+    url: Type
+    body: Type
+
+
+class Facts:
+    """Types of expressions, and the cells through which types flow between functions.
+
+    A cell only ever grows. When it does, each scope that read it is queued to be analysed again,
+    so the analysis ends when the queue is empty.
+    """
+
+    def __init__(self) -> None:
+        self.index = Index()
+        self.modules: dict[Path, ParsedModule] = {}
+        self.scopes: dict[cst.CSTNode, Scope] = {}
+        self.types: dict[cst.CSTNode, Type] = {}
+        self.slots: dict[cst.CSTNode, Slot] = {}
+        # The parameter or field in the project that each argument is given to.
+        self.parameters: dict[cst.CSTNode, cst.Param | cst.AnnAssign] = {}
+        self.requests: dict[cst.Call, Request] = {}
+        # The expression inside each quoted annotation.
+        self.quoted: dict[cst.CSTNode, cst.BaseExpression] = {}
+        # Dicts whose values the program looks at again.
+        self.read_back: set[Box] = set()
+        # The first name of each absolute import that stays within the project.
+        self.own_packages: set[str] = set()
+        # Module members that some other module imports.
+        self.imported: set[tuple[Path, str]] = set()
+        # Set once flow alone has nothing more to tell; see `deductions`.
+        self.deducing = False
+        self.sdk_types: dict[str, Type] = {}
+        self.queue: dict[Scope, None] = {}
+        self.current: Scope | None = None
+        self._cells: dict[Cell, Type] = {}
+        self._readers: dict[Cell, dict[Scope, None]] = defaultdict(dict)
+
+    def read(self, holder: Hashable, key: Hashable) -> Type:
+        if self.current:
+            self._readers[holder, key][self.current] = None
+        return self._cells.get((holder, key), UNKNOWN)
+
+    def write(self, holder: Hashable, key: Hashable, type_: Type) -> None:
+        known = self._cells.get((holder, key), UNKNOWN)
+        if not type_ <= known:
+            self._cells[holder, key] = known | type_
+            self.queue.update(self._readers.pop((holder, key), ()))
+
+    def box(self, kind: str, origin: Hashable, items: Type, keys: Type = UNKNOWN) -> Type:
+        box = Box(kind, origin)
+        self.store(box, None, items)
+        self.write(box, KEYS, keys)
+        return only(box)
+
+    def parsed(self, origin: Hashable) -> Type:
+        """JSON from some other source. Any piece of it is again such JSON."""
+        return self.box("parsed", origin, only(Box("parsed", origin)))
+
+    def store(self, box: Box, key: str | int | None, type_: Type) -> None:
+        self.write(box, ITEMS, type_)
+        self.write(box, UNKEYED if key is None else key, type_)
+
+    def load(self, box: Box, key: str | int | None = None) -> Type:
+        self.read_back.add(box)
+        if key is None:
+            return self.read(box, ITEMS)
+        return self.read(box, key) | self.read(box, UNKEYED)
+
+    def iterate(self, type_: Type) -> Type:
+        """What a loop over this gives."""
+        held = (
+            self.read(box, KEYS if box.kind in ("dict", "map") else ITEMS)
+            for box in pick(type_, Box)
+        )
+        return (
+            union(held)
+            | set(pick(type_, Unread))
+            | {Json(value.origin, nested=True) for value in pick(type_, Json)}
+            | {
+                replace(wire, shape=wire.shape.removeprefix("[]"))
+                for wire in pick(type_, Wire)
+                if wire.encoded or wire.shape.startswith("[]") or wire.shape == "Json"
+            }
+        )
+
+    def contents(self, type_: Type) -> Type:
+        """The type itself and all that its containers hold, however deep."""
+        found, pending = set(type_), pick(type_, Box)
+        while pending:
+            box = pending.pop()
+            held = (self.read(box, ITEMS) | self.read(box, KEYS)) - found
+            found |= held
+            pending += pick(held, Box)
+        return frozenset(found)
+
+    def ancestry(self, cls: Scope) -> list[Scope]:
+        """A project class, then the project classes that it derives from."""
+        found = [cls]
+        for scope in found:
+            bases = (base.scope for base in pick(self.read(scope, BASES), Class))
+            found.extend(base for base in bases if base not in found)
+        return found
+
+    def bases(self, cls: Scope) -> Type:
+        return union(self.read(scope, BASES) for scope in self.ancestry(cls))
+
+    def sdk_bases(self, cls: Scope) -> list[str]:
+        return sorted(base.name for base in pick(self.bases(cls), SdkName))
+
+    def type_of(self, node: cst.CSTNode | None) -> Type:
+        return self.types.get(node, UNKNOWN) if node else UNKNOWN
+
+    def classes(self, node: cst.CSTNode | None) -> set[str]:
+        """The SDK classes that this expression can be an instance of."""
+        return sdk_names(self.type_of(node))
+
+    def symbol(self, node: cst.CSTNode | None) -> str:
+        """The SDK class, function or constant that this expression names, or ""."""
+        names = pick(self.type_of(node), SdkName)
+        return names[0].name if len(names) == 1 else ""
+
+    def external(self, node: cst.CSTNode | None) -> str:
+        """The dotted name of the library function or builtin that this expression is, or ""."""
+        return min((value.dotted for value in pick(self.type_of(node), External)), default="")
+
+    def calls(self, node: cst.CSTNode | None, *dotted: str) -> bool:
+        return isinstance(node, cst.Call) and self.external(node.func) in dotted
+
+    def sdk_method(self, call: cst.Call) -> Method | None:
+        return min(pick(self.type_of(call.func), Method), key=lambda m: m.owner, default=None)
+
+    def path(self, node: cst.CSTNode) -> Path:
+        *_, module = self.index.lineage(node)
+        return self.scopes[module].path
+
+    def everywhere(self, node_type: type[Node]) -> Iterator[Node]:
+        for module in self.modules.values():
+            yield from module.nodes(node_type)

@@ -1,0 +1,175 @@
+"""What builtins, the standard library and containers do with the values they are given."""
+
+from collections.abc import Callable
+
+import libcst as cst
+
+from a2a_codemods.analysis import wire
+from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.syntax import argument, text_of
+from a2a_codemods.analysis.values import (
+    BOOL,
+    FOREIGN,
+    ITEMS,
+    KEYS,
+    NONE,
+    NUMBER,
+    STR,
+    UNKNOWN,
+    Box,
+    Json,
+    Text,
+    Type,
+    Wire,
+    only,
+    pick,
+    union,
+)
+
+PASS_THROUGH = {
+    *(f"asyncio.{name}" for name in ("run", "wait_for", "create_task", "ensure_future", "shield")),
+    *("contextlib.aclosing", "contextlib.closing", "copy.copy", "copy.deepcopy"),
+}
+COLLECTORS = {
+    *("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "aiter"),
+    *("collections.deque", "itertools.islice", "asyncio.Queue", "queue.Queue"),
+}
+PICKERS = {"next", "anext", "min", "max", "random.choice"}
+_SCALARS = {
+    **dict.fromkeys(["str", "repr", "format", "input", "os.getenv"], STR),
+    **dict.fromkeys(["len", "int", "float", "sum", "round", "abs"], NUMBER),
+    **dict.fromkeys(["bool", "isinstance", "hasattr", "any", "all", "callable"], BOOL),
+}
+_STRING_METHODS = {"format", "strip", "rstrip", "lstrip", "lower", "upper", "join", "replace"}
+
+
+class Library:
+    """`apply` calls a function value, such as a sort key, with arguments of the given types."""
+
+    def __init__(self, facts: Facts, apply: Callable[[Type, list[Type]], Type]) -> None:
+        self.facts = facts
+        self.apply = apply
+
+    def function(self, dotted: str, call: cst.Call) -> Type | None:
+        """The result of a library function, or None if it is not one that is modelled."""
+        facts = self.facts
+        given = [
+            facts.iterate(facts.type_of(arg.value)) if arg.star else facts.type_of(arg.value)
+            for arg in call.args
+            if not arg.keyword
+        ]
+        first, second, *_ = [*given, UNKNOWN, UNKNOWN]
+        if key := argument(call, None, "key"):
+            self.apply(facts.type_of(key), [facts.iterate(first)])
+        if dotted in _SCALARS:
+            return _SCALARS[dotted]
+        if dotted in PASS_THROUGH:
+            return first
+        if dotted in COLLECTORS:
+            return facts.box("list", call, facts.iterate(first))
+        if dotted in PICKERS:
+            return facts.iterate(first) | second | facts.type_of(argument(call, None, "default"))
+        match dotted:
+            case "enumerate":
+                return self._tuples(call, [NUMBER, facts.iterate(first)])
+            case "zip":
+                return self._tuples(call, [facts.iterate(type_) for type_ in given])
+            case "map":
+                return facts.box("list", call, self.apply(first, [facts.iterate(second)]))
+            case "filter":
+                self.apply(first, [facts.iterate(second)])
+                return facts.box("list", call, facts.iterate(second) - NONE)
+            case "itertools.chain":
+                return facts.box("list", call, facts.iterate(union(given)))
+            case "itertools.chain.from_iterable":
+                return facts.box("list", call, facts.iterate(facts.iterate(first)))
+            case "asyncio.gather" | "asyncio.as_completed":
+                return facts.box("list", call, union(given)) if "gather" in dotted else first
+            case "asyncio.to_thread" | "functools.partial":
+                result = self.apply(first, given[1:])
+                return result if dotted == "asyncio.to_thread" else UNKNOWN
+            case "collections.Counter":
+                return facts.box("dict", call, NUMBER, keys=facts.iterate(first))
+            case "collections.defaultdict":
+                return facts.box("dict", call, only(Box("list", (call, ITEMS))))
+            case "dict" | "collections.OrderedDict":
+                return self._dict(call, first)
+            case "json.dumps":
+                return facts.box("json", call, first) | STR
+            case "json.loads" | "json.load" | "yaml.safe_load" | "tomllib.load":
+                return wire.decode(first) or facts.parsed(call)
+        return None
+
+    def _tuples(self, call: cst.Call, columns: list[Type]) -> Type:
+        row = Box("tuple", (call, ITEMS))
+        for position, column in enumerate(columns):
+            self.facts.store(row, position, column)
+        return self.facts.box("list", call, only(row))
+
+    def _dict(self, call: cst.Call, source: Type) -> Type:
+        box = Box("dict", call)
+        for arg in call.args:
+            if arg.keyword:
+                self.facts.store(box, arg.keyword.value, self.facts.type_of(arg.value))
+        # A copy is taken for its original, which keeps what is known of each key.
+        copied = {value for value in source if isinstance(value, Wire)}
+        copied |= {value for value in pick(source, Box) if value.kind == "dict"}
+        maps = (self.facts.load(value) for value in pick(source, Box) if value.kind == "map")
+        self.facts.store(box, None, union(maps))
+        return only(box, *copied, *(Json(call, nested=True) for _ in pick(source, Json)))
+
+    def method(self, owner: Type, name: str, call: cst.Call) -> Type:
+        """The result of a method of a container, a string or free-form JSON."""
+        found = [self._container_method(box, name, call) for box in pick(owner, Box)]
+        key, default = argument(call, 0), argument(call, 1, "default")
+        fallback = self.facts.type_of(default) if default else NONE
+        for value in pick(owner, Json):
+            piece = Json(value.origin if name != "copy" else call, nested=True)
+            if name == "items":
+                found.append(self._tuples(call, [STR, only(piece)]))
+            elif name in ("get", "pop", "setdefault", "values", "copy"):
+                found.append(only(piece))
+        for reply in pick(owner, Wire):
+            if reply.encoded:
+                found.append(wire.decode(only(reply)) if name == "json" else UNKNOWN)
+            elif name in ("get", "pop") and (text := text_of(key)) is not None:
+                found.append(wire.member(self.facts, reply, text) | fallback)
+        if name == "json" and owner >= FOREIGN and not pick(owner, Wire):
+            found.append(self.facts.parsed(call))
+        if owner >= STR and name in _STRING_METHODS:
+            found.append(STR | set(pick(owner, Text)))
+        if name in ("run_until_complete", "enter_async_context", "create_task"):
+            found.append(self.facts.type_of(key))
+        return union(found)
+
+    def _container_method(self, box: Box, name: str, call: cst.Call) -> Type:
+        facts = self.facts
+        given = [facts.type_of(arg.value) for arg in call.args]
+        last = given[-1] if given else UNKNOWN
+        key = text_of(argument(call, 0)) if box.kind == "dict" else None
+        writable = box.kind not in ("repeated", "map", "parsed")
+        match name:
+            case "append" | "appendleft" | "add" | "insert" | "put" | "put_nowait" if writable:
+                facts.store(box, None, last)
+            case "extend" if writable:
+                facts.store(box, None, facts.iterate(last))
+            case "update" if writable:
+                facts.store(box, None, union(facts.load(other) for other in pick(last, Box)))
+            case "setdefault":
+                facts.store(box, key, last)
+                return facts.load(box, key)
+            case "get" if box.kind in ("dict", "map"):
+                return facts.load(box, key) | (last if len(given) > 1 else NONE)
+            case "get" | "get_nowait" | "pop" | "popleft" | "__anext__" | "__next__":
+                return facts.load(box, key)
+            case "values":
+                return facts.box("list", call, facts.load(box))
+            case "keys":
+                return facts.box("list", call, facts.read(box, KEYS))
+            case "items" | "most_common":
+                return self._tuples(call, [facts.read(box, KEYS), facts.load(box)])
+            case "copy" | "encode" | "__aiter__":
+                return only(box) if writable else facts.box("list", call, facts.load(box))
+            case "sort" if order := argument(call, None, "key"):
+                self.apply(facts.type_of(order), [facts.load(box)])
+        return UNKNOWN

@@ -1,0 +1,171 @@
+"""What attributes and subscripts give."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import libcst as cst
+
+from a2a_codemods.analysis import wire
+from a2a_codemods.analysis.annotations import sdk_type
+from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.values import (
+    FOREIGN,
+    NONE,
+    RETURNS,
+    STR,
+    SUBCLASSES,
+    UNKNOWN,
+    Box,
+    Class,
+    External,
+    Function,
+    Instance,
+    Json,
+    Method,
+    Mock,
+    Module,
+    Plain,
+    Scope,
+    Sdk,
+    SdkName,
+    Text,
+    Type,
+    Unread,
+    Value,
+    Wire,
+    only,
+    pick,
+    union,
+)
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import NEW, OLD
+
+_PROPERTIES = {"property", "cached_property"}
+# Keeps `x = x.parent` in a loop from growing a dotted name for ever.
+_DEEPEST_EXTERNAL_NAME = 6
+
+
+def external_member(dotted: str, name: str) -> Type:
+    """The member of a module that is no part of the project."""
+    if dotted in OLD.modules or dotted in NEW.modules:
+        public = not dotted.startswith(("a2a.compat", "a2a.grpc", "a2a.server.jsonrpc_models"))
+        if public and name in OLD and dotted != "a2a.server.models":
+            return only(SdkName(name))
+    if dotted.count(".") >= _DEEPEST_EXTERNAL_NAME:
+        return FOREIGN
+    return only(External(f"{dotted}.{name}"))
+
+
+class Members:
+    def __init__(self, facts: Facts, module_member: Callable[[Path, str], Type]) -> None:
+        self.facts = facts
+        self.module_member = module_member
+
+    def attribute(self, owner: Type, name: str, node: cst.CSTNode) -> Type:
+        return union([self._attribute(value, name, node) for value in owner])
+
+    def _attribute(self, value: Value, name: str, node: cst.CSTNode) -> Type:
+        match value:
+            case Plain("foreign"):
+                return FOREIGN
+            case External(dotted):
+                return external_member(dotted, name)
+            case Instance(scope):
+                return self._class_member(scope, name, node, of_instance=True)
+            case Sdk(owner):
+                return self.sdk_member(owner, name, node)
+            case SdkName(owner) if name in OLD[owner].members:
+                return only(Sdk(owner))
+            case SdkName(owner):
+                return only(Method(owner, name))
+            case Class(scope):
+                return self._class_member(scope, name, node, of_instance=False)
+            case Module(path):
+                return self.module_member(path, name)
+            case Mock():
+                return self.facts.read(value, name)
+            case Box("raised") if name == "value":
+                return self.facts.load(value)
+            case Wire():
+                return wire.attribute(value, name)
+            case Unread():
+                return only(value)
+        return UNKNOWN
+
+    def sdk_member(self, owner: str, name: str, node: cst.CSTNode) -> Type:
+        symbol = OLD[owner]
+        if symbol.kind == "enum":
+            return STR if name in ("value", "name") else UNKNOWN
+        if (owner, name) == ("A2AClientJSONRPCError", "error"):
+            return only(Sdk("JSONRPCError"))
+        if owner == "Part" and name not in symbol.fields and not name.startswith("model_"):
+            # Code that copes with a part whether or not it is wrapped reads through the wrapper.
+            return union(self.sdk_member(kind, name, node) for kind in changes.PART_KINDS)
+        if not (field_name := symbol.field_named(name)):
+            callable_ = name in symbol.methods or name in changes.MODEL_METHODS
+            return only(Method(owner, name)) if callable_ else UNKNOWN
+        field = symbol.fields[field_name]
+        declared = sdk_type(self.facts, field.type)
+        nothing = NONE if field.optional else UNKNOWN
+        if field.bare_type == changes.STRUCT_TYPE and changes.holds_structs(owner):
+            return only(Json(node)) | nothing
+        if not changes.is_message(owner):
+            return declared
+        for box in pick(declared, Box):
+            kind = "repeated" if field.is_list else "map"
+            items = self.facts.load(box)
+            return self.facts.box(kind, (owner, field_name), items, keys=STR) | nothing
+        return declared - NONE | nothing
+
+    def _class_member(self, cls: Scope, name: str, node: cst.CSTNode, *, of_instance: bool) -> Type:
+        found = UNKNOWN
+        for scope in self.facts.ancestry(cls):
+            found |= self.facts.read(scope, name)
+            if pick(found, Function):
+                break
+        if not found:
+            return self.inherited(cls, name, node)
+        for subclass in pick(self.facts.read(cls, SUBCLASSES), Class) if of_instance else ():
+            found |= set(pick(self.facts.read(subclass.scope, name), Function))
+        return union(self._bind(value, of_instance) for value in found)
+
+    def inherited(self, cls: Scope, name: str, node: cst.CSTNode) -> Type:
+        """What a class gets from bases that are not the project's."""
+        bases = self.facts.bases(cls)
+        found = union(self.sdk_member(base.name, name, node) for base in pick(bases, SdkName))
+        return found | set(pick(bases, Unread))
+
+    def _bind(self, value: Value, of_instance: bool) -> Type:
+        if not isinstance(value, Function) or not value.scope.owner:
+            return only(value)
+        decorators = value.scope.decorators
+        if decorators & _PROPERTIES:
+            return self.facts.read(value.scope, RETURNS)
+        bound = "classmethod" in decorators or (of_instance and "staticmethod" not in decorators)
+        return only(Function(value.scope, bound))
+
+    def item(self, owner: Type, key: str | int | None) -> Type:
+        """What `owner[key]` gives. The key is None unless it is a literal."""
+        return union([self._item(value, key) for value in owner])
+
+    def _item(self, value: Value, key: str | int | None) -> Type:
+        match value:
+            case Box("dict" | "tuple") if not (isinstance(key, int) and key < 0):
+                return self.facts.load(value, key)
+            case Box():
+                return self.facts.load(value)
+            case Json(origin):
+                return only(Json(origin, nested=True))
+            case Wire() if isinstance(key, str):
+                return wire.member(self.facts, value, key)
+            case Wire():
+                return self.facts.iterate(only(value))
+            case Instance(scope) if isinstance(key, str):
+                return union(self.facts.read(s, key) for s in self.facts.ancestry(scope))
+            case Unread():
+                return only(value)
+            case Plain("foreign") | External():
+                return FOREIGN
+            case Plain("str") | Text():
+                return STR
+        return UNKNOWN

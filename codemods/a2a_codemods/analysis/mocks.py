@@ -1,0 +1,91 @@
+"""Finds the mocks that stand for SDK models.
+
+A mock cannot do that on 1.x: constructors reject it and its HasField is always true. One that
+only carries field values can be replaced by a real message, so it is given the model's type.
+"""
+
+import libcst as cst
+
+from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.syntax import argument, base_of, find, is_name
+from a2a_codemods.analysis.values import (
+    ITEMS,
+    STANDS_FOR,
+    UNKEYED,
+    Box,
+    Mock,
+    Sdk,
+    Type,
+    only,
+    pick,
+    sdk_names,
+)
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import OLD
+
+FACTORIES = {
+    f"{module}.{name}"
+    for module in ("unittest.mock", "mock")
+    for name in ("Mock", "MagicMock", "AsyncMock", "NonCallableMagicMock", "create_autospec")
+}
+SPEC_KEYWORDS = ("spec", "spec_set")
+_MOCK_FEATURES = ("return_value", "side_effect", "assert_", "call_", "configure_mock")
+
+
+def spec_of(call: cst.Call) -> cst.BaseExpression | None:
+    return argument(call, 0, "spec") or argument(call, None, "spec_set")
+
+
+def create(facts: Facts, call: cst.Call) -> Type:
+    mock = Mock(call)
+    for arg in call.args:
+        if arg.keyword:
+            facts.write(mock, arg.keyword.value, facts.type_of(arg.value))
+    if spec := facts.symbol(spec_of(call)):
+        if OLD[spec].kind != "model":
+            return only(mock, Sdk(spec))
+        expect(facts, only(mock), only(Sdk(spec)))
+    return facts.read(mock, STANDS_FOR) | {mock}
+
+
+def expect(facts: Facts, actual: Type, declared: Type, depth: int = 2) -> None:
+    """Note that the mocks in `actual` are used where `declared` is wanted."""
+    models = {name for name in sdk_names(declared) if OLD[name].kind == "model"}
+    if len({changes.successor(name) for name in models}) == 1:
+        for mock in pick(actual, Mock):
+            spec = spec_of(mock.node)
+            if (not spec or facts.symbol(spec) in models) and _only_holds(facts, mock, models):
+                facts.write(mock, STANDS_FOR, frozenset(map(Sdk, models)))
+    for box in pick(actual, Box) if depth else ():
+        for wanted in pick(declared, Box):
+            for key in (0, 1) if box.kind == wanted.kind == "tuple" else (ITEMS,):
+                held = facts.read(wanted, key) | facts.read(wanted, UNKEYED)
+                expect(facts, facts.read(box, key), held, depth - 1)
+
+
+def expect_wrapper(facts: Facts, owner: Type, root: Type) -> None:
+    """Note what `owner.root = root` says about a mock."""
+    if sdk_names(root) & changes.PARTS:
+        expect(facts, owner, only(Sdk("Part")))
+    elif sdk_names(root) & changes.REPLIES:
+        expect(facts, owner, only(Sdk("JSONRPCResponse")))
+
+
+def _only_holds(facts: Facts, mock: Mock, models: set[str]) -> bool:
+    """Whether the test does nothing with this mock but set and read the model's fields."""
+    if models & changes.PARTS:
+        models = set(changes.PARTS)
+    fields = {name for model in models for name in OLD[model].fields}
+    used = {arg.keyword.value for arg in mock.node.args if arg.keyword} - set(SPEC_KEYWORDS)
+    assignment = facts.index.parent(mock.node)
+    if isinstance(assignment, cst.Assign) and isinstance(
+        variable := assignment.targets[0].target, cst.Name
+    ):
+        for attribute in find(facts.index.scope(assignment), cst.Attribute):
+            if is_name(attribute.value, variable.value):
+                used.add(attribute.attr.value)
+            elif is_name(base_of(attribute), variable.value) and attribute.attr.value.startswith(
+                _MOCK_FEATURES
+            ):
+                return False
+    return used <= fields

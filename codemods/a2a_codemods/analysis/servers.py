@@ -1,0 +1,43 @@
+"""How a project's apps, request handlers and cards belong together."""
+
+from dataclasses import dataclass, field
+
+import libcst as cst
+
+from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.syntax import argument, method_name, receiver
+from a2a_codemods.analysis.values import Sdk, pick
+from a2a_codemods.sdk import changes
+
+APP_METHODS = ("build", "routes", "add_routes_to_app")
+
+
+@dataclass
+class Servers:
+    # Each call that makes an app, with the calls that go on to build or mount it.
+    apps: dict[cst.Call, list[cst.Call]] = field(default_factory=dict)
+    # Each call that makes a request handler, with the calls that make an app around it.
+    handlers: dict[cst.Call, list[cst.Call]] = field(default_factory=dict)
+
+
+def makers(facts: Facts, node: cst.CSTNode | None) -> list[cst.Call]:
+    """The calls that may have made this app or handler, in the order of the source."""
+    calls = [value.made_by for value in pick(facts.type_of(node), Sdk) if value.made_by]
+    return sorted(calls, key=facts.index.order)
+
+
+def find_servers(facts: Facts) -> Servers:
+    servers = Servers()
+    for call in facts.everywhere(cst.Call):
+        name = facts.symbol(call.func)
+        if name == changes.HANDLER:
+            servers.handlers.setdefault(call, [])
+        elif name in changes.APPS or name == "GrpcHandler":
+            servers.apps.setdefault(call, [])
+            keyword = "request_handler" if name == "GrpcHandler" else "http_handler"
+            for handler in makers(facts, argument(call, 1, keyword)):
+                servers.handlers.setdefault(handler, []).append(call)
+        elif method_name(call) in APP_METHODS:
+            for app in makers(facts, receiver(call)):
+                servers.apps.setdefault(app, []).append(call)
+    return servers

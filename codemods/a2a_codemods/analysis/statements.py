@@ -1,0 +1,347 @@
+"""Follows the statements of one scope in order, as its branches and loops would run."""
+
+from collections.abc import Sequence
+
+import libcst as cst
+from libcst.helpers import get_full_name_for_node
+
+from a2a_codemods.analysis import mocks, wire
+from a2a_codemods.analysis.annotations import refine, sdk_type
+from a2a_codemods.analysis.calls import DECLARED, GIVEN
+from a2a_codemods.analysis.expressions import Expressions, Modules
+from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.narrowing import Environment, merge
+from a2a_codemods.analysis.syntax import parameters_of, path_of, text_of
+from a2a_codemods.analysis.values import (
+    BASES,
+    ITEMS,
+    NONE,
+    RETURNS,
+    STARS,
+    SUBCLASSES,
+    UNKNOWN,
+    Box,
+    Class,
+    Function,
+    Instance,
+    Scope,
+    Type,
+    only,
+    pick,
+    sdk_names,
+    union,
+)
+from a2a_codemods.sdk.facts import OLD
+
+
+def imported_module(node: cst.ImportFrom) -> str:
+    """The module of a from-import, with its leading dots."""
+    name = get_full_name_for_node(node.module) if node.module else ""
+    return "." * len(node.relative) + (name or "")
+
+
+def bound_name(alias: cst.ImportAlias) -> str:
+    """The variable that one name of an import statement defines."""
+    return alias.evaluated_alias or alias.evaluated_name.partition(".")[0]
+
+
+class Statements(Expressions):
+    def __init__(self, facts: Facts, modules: Modules, scope: Scope) -> None:
+        super().__init__(facts, modules, scope)
+        self.reachable = True
+        # For each open loop, the states in which `break` and `continue` left its body.
+        self.jumps: list[list[Environment | None]] = []
+
+    def run(self) -> None:
+        node = self.scope.node
+        if isinstance(node, cst.FunctionDef | cst.Lambda):
+            self._bind_parameters(node)
+        if isinstance(node, cst.Lambda):
+            self.facts.write(self.scope, RETURNS, self.evaluate(node.body))
+        else:
+            self._block(node.body if isinstance(node, cst.Module) else [node.body])
+
+    def _block(self, statements: Sequence[cst.CSTNode]) -> None:
+        for statement in statements:
+            self._statement(statement)
+
+    def _branch(self, start: Environment, body: cst.CSTNode | None) -> Environment | None:
+        """Run a block from the given state, and return the state it ends in, if it does end."""
+        self.environment, self.reachable = dict(start), True
+        if body:
+            self._statement(body)
+        return self.environment if self.reachable else None
+
+    def _join(self, *ends: Environment | None) -> None:
+        merged = merge(ends)
+        self.reachable = merged is not None
+        self.environment = self.environment if merged is None else merged
+
+    def _statement(self, node: cst.CSTNode) -> None:
+        match node:
+            case cst.SimpleStatementLine() | cst.IndentedBlock() | cst.SimpleStatementSuite():
+                self._block(node.body)
+            case cst.Expr():
+                self.evaluate(node.value)
+            case cst.Assign():
+                type_ = self.evaluate(node.value)
+                for target in node.targets:
+                    self.assign(target.target, type_, node.value)
+            case cst.Assert():
+                self.evaluate_within(node)
+                self.environment |= self.narrowing.split(node.test)[0]
+            case cst.If():
+                self.evaluate(node.test)
+                start = self.environment
+                when_true, when_false = self.narrowing.split(node.test)
+                body = self._branch(start | when_true, node.body)
+                self._join(body, self._branch(start | when_false, node.orelse))
+            case cst.Return():
+                self._return(node)
+            case cst.FunctionDef():
+                self._function(node)
+            case cst.Else() | cst.Finally():
+                self._statement(node.body)
+            case cst.Import() | cst.ImportFrom():
+                self._import(node)
+            case cst.AnnAssign():
+                self._annotated_assignment(node)
+            case cst.AugAssign():
+                left = self.evaluate(node.target)
+                combined = self.combine(node, left, self.evaluate(node.value))
+                for box in pick(left, Box):
+                    if box.kind == "list":
+                        self.facts.store(box, None, self.facts.iterate(combined))
+                if isinstance(node.target, cst.Name) and not pick(left, Box):
+                    self.bind(node.target.value, combined)
+            case cst.For() | cst.While():
+                self._loop(node)
+            case cst.With():
+                self._with(node)
+            case cst.Try() | cst.TryStar():
+                self._try(node)
+            case cst.Match():
+                self._match(node)
+            case cst.ClassDef():
+                self._class(node)
+            case cst.TypeAlias():
+                alias = self.facts.box("alias", node, self.annotations.read(node.value))
+                self.bind(node.name.value, alias)
+            case cst.Global() | cst.Nonlocal():
+                self.scope.borrowed.update(item.name.value for item in node.names)
+            case cst.Break() | cst.Continue():
+                if self.jumps:
+                    self.jumps[-1].append(self.environment)
+                self.reachable = False
+            case _:
+                self.evaluate_within(node)
+                self.reachable &= not isinstance(node, cst.Raise)
+
+    def _return(self, node: cst.Return) -> None:
+        type_ = self.evaluate(node.value) if node.value else NONE
+        declared = self.facts.read(self.scope, DECLARED)
+        self.facts.write(self.scope, RETURNS, refine(declared, type_))
+        mocks.expect(self.facts, type_, declared)
+        self.reachable = False
+
+    def _annotated_assignment(self, node: cst.AnnAssign) -> None:
+        declared = self.annotations.read(node.annotation.annotation)
+        self.facts.write(node, DECLARED, declared)
+        actual = self.evaluate(node.value) if node.value else UNKNOWN
+        type_ = refine(declared, actual)
+        self.assign(node.target, type_, node.value)
+        if actual and not actual >= NONE and isinstance(node.target, cst.Name):
+            self.environment[node.target.value] = type_ - NONE
+
+    def _loop(self, node: cst.For | cst.While) -> None:
+        items = self.facts.iterate(self.evaluate(node.iter)) if isinstance(node, cst.For) else None
+        start = self.environment
+        self.jumps.append([])
+        # The second pass sees what the first assigned.
+        for _ in range(2):
+            self.environment = dict(start)
+            if isinstance(node, cst.For):
+                self.assign(node.target, items or UNKNOWN)
+            else:
+                self.evaluate(node.test)
+                self.environment |= self.narrowing.split(node.test)[0]
+            end = self._branch(self.environment, node.body)
+            previous, start = start, merge([start, end, *self.jumps[-1]]) or start
+            if all(start.get(name) == type_ for name, type_ in previous.items()):
+                break
+        jumped = self.jumps.pop()
+        self._join(self._branch(start, node.orelse), *jumped)
+
+    def _with(self, node: cst.With) -> None:
+        for item in node.items:
+            manager = self.evaluate(item.item)
+            if item.asname:
+                self.assign(item.asname.name, self._entered(manager, item.item))
+        self._statement(node.body)
+
+    def _entered(self, manager: Type, node: cst.BaseExpression) -> Type:
+        if self.facts.calls(node, "contextlib.aclosing", "contextlib.closing"):
+            return manager
+        return _first_yield(self.facts, manager)
+
+    def _try(self, node: cst.Try | cst.TryStar) -> None:
+        start = self.environment
+        body = self._branch(start, node.body)
+        partway = merge([start, self.environment]) or start
+        ends = [self._branch(body or partway, node.orelse)] if body or node.orelse else [body]
+        for handler in node.handlers:
+            self.environment = dict(partway)
+            if handler.type:
+                self.evaluate(handler.type)
+                if handler.name:
+                    caught, _ = self.narrowing.instances(UNKNOWN, handler.type)
+                    self.assign(handler.name.name, caught | wire.caught(self.facts, handler.type))
+            ends.append(self._branch(self.environment, handler.body))
+        self._join(*ends)
+        if node.finalbody:
+            reachable = self.reachable
+            self._branch(self.environment if reachable else partway, node.finalbody)
+            self.reachable &= reachable
+
+    def _match(self, node: cst.Match) -> None:
+        subject = self.evaluate(node.subject)
+        start = self.environment
+        ends: list[Environment | None] = [start]
+        for case in node.cases:
+            self.environment = dict(start)
+            matched = self._pattern(case.pattern, subject)
+            if path := path_of(node.subject):
+                self.environment[path] = matched
+            if case.guard:
+                self.evaluate(case.guard)
+                self.environment |= self.narrowing.split(case.guard)[0]
+            ends.append(self._branch(self.environment, case.body))
+        self._join(*ends)
+
+    def _pattern(self, node: cst.CSTNode, subject: Type) -> Type:
+        """Bind what a pattern captures. The pattern's recorded type is what it is tried on."""
+        self.facts.types[node] = subject
+        match node:
+            case cst.MatchAs():
+                subject = self._pattern(node.pattern, subject) if node.pattern else subject
+                if node.name:
+                    self.bind(node.name.value, subject)
+            case cst.MatchOr():
+                return union([self._pattern(option.pattern, subject) for option in node.patterns])
+            case cst.MatchClass():
+                self.evaluate(node.cls)
+                subject, _ = self.narrowing.instances(subject, node.cls)
+                for keyword in node.kwds:
+                    held = self.members.attribute(subject, keyword.key.value, keyword)
+                    self._pattern(keyword.pattern, held)
+                for element in node.patterns:
+                    self._pattern(element.value, subject)
+            case cst.MatchList() | cst.MatchTuple():
+                for position, item in enumerate(node.patterns):
+                    if isinstance(item, cst.MatchSequenceElement):
+                        self._pattern(item.value, self.members.item(subject, position))
+            case cst.MatchMapping():
+                for entry in node.elements:
+                    self._pattern(entry.pattern, self.members.item(subject, text_of(entry.key)))
+            case cst.MatchValue():
+                self.evaluate(node.value)
+        return subject
+
+    def _import(self, node: cst.Import | cst.ImportFrom) -> None:
+        importer = self.scope.path
+        if isinstance(node, cst.Import):
+            for alias in node.names:
+                dotted = alias.evaluated_name if alias.asname else bound_name(alias)
+                self.facts.types[alias] = self.modules.module(importer, dotted)
+                self.bind(bound_name(alias), self.facts.types[alias])
+            return
+        module = self.modules.module(importer, imported_module(node))
+        if isinstance(node.names, cst.ImportStar):
+            self.facts.write(self.scope, STARS, module)
+            return
+        for alias in node.names:
+            self.facts.types[alias] = self.members.attribute(module, alias.evaluated_name, alias)
+            self.bind(bound_name(alias), self.facts.types[alias])
+
+    def _class(self, node: cst.ClassDef) -> None:
+        scope = self.define(node)
+        for decorator in node.decorators:
+            self.evaluate(decorator.decorator)
+        for base in node.bases:
+            self.evaluate(base.value)
+            generic = base.value.value if isinstance(base.value, cst.Subscript) else base.value
+            self.facts.write(scope, BASES, self.facts.type_of(generic))
+        for ancestor in self.facts.ancestry(scope)[1:]:
+            self.facts.write(ancestor, SUBCLASSES, only(Class(scope)))
+        self.bind(node.name.value, only(Class(scope)))
+
+    def _function(self, node: cst.FunctionDef) -> None:
+        scope = self.define(node)
+        for decorator in node.decorators:
+            self.evaluate(decorator.decorator)
+            name = get_full_name_for_node(decorator.decorator) or ""
+            scope.decorators.add(name.rpartition(".")[2])
+        params = node.params
+        for parameter in [*parameters_of(node), params.star_arg, params.star_kwarg]:
+            if isinstance(parameter, cst.Param) and parameter.annotation:
+                declared = self.annotations.read(parameter.annotation.annotation)
+                self.facts.write(parameter, DECLARED, declared)
+            if isinstance(parameter, cst.Param) and parameter.default:
+                self.facts.parameters[parameter.default] = parameter
+                self.facts.write(parameter, GIVEN, self.evaluate(parameter.default))
+        if node.returns:
+            declared = self.annotations.read(node.returns.annotation)
+            self.facts.write(scope, DECLARED, declared)
+            self.facts.write(scope, RETURNS, declared)
+        if "setter" not in scope.decorators:
+            self.bind(node.name.value, only(Function(scope)))
+
+    def _bind_parameters(self, node: cst.FunctionDef | cst.Lambda) -> None:
+        parameters = parameters_of(node)
+        cls = self.scope.owner
+        if cls and parameters and "staticmethod" not in self.scope.decorators:
+            own = Class(cls) if "classmethod" in self.scope.decorators else Instance(cls)
+            self.bind(parameters.pop(0).name.value, only(own))
+        inherited = self._inherited_parameters(node)
+        for position, parameter in enumerate(parameters):
+            name = parameter.name.value
+            declared = self.facts.read(parameter, DECLARED)
+            if position < len(inherited) and not sdk_names(declared):
+                declared |= inherited[position]
+            self.bind(
+                name, refine(declared, self.facts.read(parameter, GIVEN) | self._fixture(name))
+            )
+        for kind, rest in (("list", node.params.star_arg), ("dict", node.params.star_kwarg)):
+            if isinstance(rest, cst.Param):
+                box = self.facts.box(kind, rest, self.facts.read(rest, DECLARED))
+                self.bind(rest.name.value, box | self.facts.read(rest, GIVEN))
+
+    def _inherited_parameters(self, node: cst.FunctionDef | cst.Lambda) -> list[Type]:
+        """What the SDK passes to a method that overrides one of its own."""
+        if self.scope.owner and isinstance(node, cst.FunctionDef) and node.name.value != "__init__":
+            for base in self.facts.sdk_bases(self.scope.owner):
+                if signature := OLD[base].methods.get(node.name.value):
+                    return [sdk_type(self.facts, p.type) for p in signature.parameters.values()]
+        return []
+
+    def _fixture(self, name: str) -> Type:
+        """What pytest passes for a parameter of this name."""
+        node = self.scope.node
+        is_test = isinstance(node, cst.FunctionDef) and node.name.value.startswith("test")
+        if not is_test and "fixture" not in self.scope.decorators:
+            return UNKNOWN
+        homes = [self.scope.parent, self.facts.modules[self.scope.path].scope]
+        for folder in self.scope.path.parents:
+            if conftest := self.facts.modules.get(folder / "conftest.py"):
+                homes.append(conftest.scope)
+        for home in homes:
+            for function in pick(self.facts.read(home, name), Function):
+                if "fixture" in function.scope.decorators and function.scope is not self.scope:
+                    return _first_yield(self.facts, self.facts.read(function.scope, RETURNS))
+        return UNKNOWN
+
+
+def _first_yield(facts: Facts, result: Type) -> Type:
+    """What a context manager or a fixture provides, whether it yields or returns it."""
+    generators = [box for box in pick(result, Box) if box.kind == "iterator"]
+    return result.difference(generators) | union(facts.read(box, ITEMS) for box in generators)

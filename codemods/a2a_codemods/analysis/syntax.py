@@ -1,0 +1,218 @@
+"""Quick ways around a libcst tree.
+
+libcst's own visitors rebuild every node, whitespace included. Walking only the fields that can
+hold code is several times cheaper, and the analysis needs nothing more.
+"""
+
+import dataclasses
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import libcst as cst
+
+Node = TypeVar("Node", bound=cst.CSTNode)
+
+_LAYOUT = re.compile(
+    r".*whitespace.*|.*lines.*|[lr](par|brace|bracket)|.*(comma|colon)|header|footer|dot|equal"
+    r"|operator|asynchronous|relative|separator"
+)
+
+
+@functools.cache
+def code_fields(node_type: type[cst.CSTNode]) -> tuple[str, ...]:
+    names = (field.name for field in dataclasses.fields(node_type))
+    return tuple(name for name in names if not _LAYOUT.fullmatch(name))
+
+
+def children(node: cst.CSTNode) -> Iterator[tuple[str, cst.CSTNode]]:
+    for field in code_fields(type(node)):
+        value = getattr(node, field)
+        if type(value) in (tuple, list):
+            for item in value:
+                yield field, item
+        elif hasattr(value, "with_changes"):
+            yield field, value
+
+
+def walk(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed([child for _, child in children(node)]))
+
+
+def find(node: cst.CSTNode, node_type: type[Node]) -> Iterator[Node]:
+    return (found for found in walk(node) if type(found) is node_type)
+
+
+class Place(NamedTuple):
+    parent: cst.CSTNode
+    field: str
+    # Position in a walk of the module, which follows the order of the source.
+    order: int
+
+
+class Index:
+    """Where each node of the analysed modules sits."""
+
+    def __init__(self) -> None:
+        self.places: dict[cst.CSTNode, Place] = {}
+
+    def add(self, root: cst.CSTNode) -> dict[type[cst.CSTNode], list[cst.CSTNode]]:
+        """Index a tree, and return its nodes by class."""
+        by_class = defaultdict(list)
+        pending: list[tuple[cst.CSTNode, str, cst.CSTNode]] = [(root, "", root)]
+        while pending:
+            parent, field, node = pending.pop()
+            self.places[node] = Place(parent, field, len(self.places))
+            by_class[type(node)].append(node)
+            pending.extend([(node, name, child) for name, child in children(node)][::-1])
+        return by_class
+
+    def parent(self, node: cst.CSTNode) -> cst.CSTNode:
+        return self.places[node].parent
+
+    def field(self, node: cst.CSTNode) -> str:
+        return self.places[node].field
+
+    def order(self, node: cst.CSTNode) -> int:
+        return self.places[node].order
+
+    def lineage(self, node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+        """The node, then its ancestors up to the module."""
+        yield node
+        while (parent := self.places[node].parent) is not node:
+            yield (node := parent)
+
+    def enclosing(self, node: cst.CSTNode, node_type: type[Node]) -> Node | None:
+        return next((n for n in self.lineage(node) if isinstance(n, node_type)), None)
+
+    def scope(self, node: cst.CSTNode) -> cst.CSTNode:
+        """The function or module whose body holds the node."""
+        scopes = (cst.FunctionDef, cst.Module)
+        return next(n for n in self.lineage(self.parent(node)) if isinstance(n, scopes))
+
+    def statement(self, node: cst.CSTNode) -> cst.CSTNode:
+        """The nearest statement or clause that starts a line, and so can carry a comment."""
+        return next(n for n in self.lineage(node) if hasattr(n, "leading_lines"))
+
+    def call_taking(self, node: cst.CSTNode) -> cst.Call | None:
+        """The call that has this expression as an argument."""
+        argument = self.parent(node)
+        if isinstance(argument, cst.Arg) and isinstance(call := self.parent(argument), cst.Call):
+            return call
+        return None
+
+    def method_call_on(self, node: cst.CSTNode) -> tuple[str, cst.Call] | None:
+        """For the `x` of `x.name(...)`: the name and the call."""
+        attribute = self.parent(node)
+        if isinstance(attribute, cst.Attribute) and self.field(attribute) == "func":
+            return attribute.attr.value, cst.ensure_type(self.parent(attribute), cst.Call)
+        return None
+
+    def in_annotation(self, node: cst.CSTNode) -> bool:
+        return self.enclosing(node, cst.Annotation) is not None
+
+
+def path_of(node: cst.CSTNode) -> str | None:
+    """`a.b[0].c` as text, if the expression is such a path. Reading one twice is harmless."""
+    match node:
+        case cst.Name(value=name):
+            return name
+        case cst.Attribute(value=base, attr=attr) if prefix := path_of(base):
+            return f"{prefix}.{attr.value}"
+        case cst.Subscript(value=base) if (prefix := path_of(base)) and (key := key_of(node)):
+            if isinstance(key, cst.UnaryOperation):
+                key, prefix = key.expression, f"{prefix}[-]"
+            if isinstance(key, cst.Name | cst.Integer | cst.SimpleString):
+                return f"{prefix}[{key.value}]"
+    return None
+
+
+def base_of(node: cst.BaseExpression) -> cst.BaseExpression:
+    """The `a` of `a.b[0].c`."""
+    while isinstance(node, cst.Attribute | cst.Subscript):
+        node = node.value
+    return node
+
+
+def key_of(node: cst.Subscript) -> cst.BaseExpression | None:
+    """The `k` of `x[k]`; None for a slice or several keys."""
+    index = node.slice[0].slice
+    return index.value if len(node.slice) == 1 and isinstance(index, cst.Index) else None
+
+
+def text_of(node: cst.CSTNode | None) -> str | None:
+    """The value of a string literal."""
+    if type(node) is not cst.SimpleString:
+        return None
+    value = node.evaluated_value if "\\" in node.value else node.raw_value
+    return value if isinstance(value, str) and "b" not in node.prefix else None
+
+
+def is_name(node: cst.CSTNode | None, *names: str) -> bool:
+    return isinstance(node, cst.Name) and node.value in names
+
+
+def items_of(node: cst.CSTNode | None) -> list[cst.BaseExpression] | None:
+    """The items of a list, tuple or set display."""
+    if not isinstance(node, cst.List | cst.Tuple | cst.Set):
+        return None
+    return [element.value for element in node.elements]
+
+
+def alternatives(node: cst.BaseExpression) -> list[cst.BaseExpression]:
+    """The members of `(A, B)` or `A | B`, as isinstance and except take them."""
+    if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.BitOr):
+        return alternatives(node.left) + alternatives(node.right)
+    if isinstance(node, cst.Tuple):
+        return [member for element in node.elements for member in alternatives(element.value)]
+    return [node]
+
+
+def entries_of(node: cst.CSTNode | None) -> dict[str, cst.DictElement] | None:
+    """The entries of a dict display, if every key is a string literal."""
+    if not isinstance(node, cst.Dict):
+        return None
+    entries = {}
+    for element in node.elements:
+        if not isinstance(element, cst.DictElement) or (key := text_of(element.key)) is None:
+            return None
+        entries[key] = element
+    return entries
+
+
+def argument(call: cst.Call, position: int | None, keyword: str = "") -> cst.BaseExpression | None:
+    for index, arg in enumerate(call.args):
+        if is_name(arg.keyword, keyword) or (index == position and not (arg.keyword or arg.star)):
+            return arg.value
+    return None
+
+
+def name_arguments(call: cst.Call, names: Sequence[str]) -> list[tuple[str | None, cst.Arg]]:
+    """Pair each argument with its parameter; None for `*` and `**` and for any extra."""
+    remaining = iter(names)
+    return [
+        (None if arg.star else arg.keyword.value if arg.keyword else next(remaining, None), arg)
+        for arg in call.args
+    ]
+
+
+def method_name(call: cst.CSTNode) -> str | None:
+    if isinstance(call, cst.Call) and isinstance(call.func, cst.Attribute):
+        return call.func.attr.value
+    return None
+
+
+def receiver(call: cst.Call) -> cst.BaseExpression:
+    """The `x` of `x.name(...)`."""
+    return cst.ensure_type(call.func, cst.Attribute).value
+
+
+def parameters_of(function: cst.FunctionDef | cst.Lambda) -> list[cst.Param]:
+    params = function.params
+    return [*params.posonly_params, *params.params, *params.kwonly_params]

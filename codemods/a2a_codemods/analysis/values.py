@@ -1,0 +1,198 @@
+"""What an expression can be.
+
+A `Type` is a set of alternatives. The empty set means that nothing is known, which is not the
+same as `FOREIGN`: a value known to come from some other library.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+import libcst as cst
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """One alternative."""
+
+
+Type: TypeAlias = frozenset[Value]
+SomeValue = TypeVar("SomeValue", bound=Value)
+
+
+@dataclass(eq=False)
+class Scope:
+    """A module, class or function. Its variables live in the cells `(scope, name)`."""
+
+    node: cst.Module | cst.ClassDef | cst.FunctionDef | cst.Lambda
+    path: Path
+    parent: "Scope | None" = None
+    names: set[str] = field(default_factory=set)
+    # Names declared global or nonlocal.
+    borrowed: set[str] = field(default_factory=set)
+    decorators: set[str] = field(default_factory=set)
+
+    @property
+    def is_class(self) -> bool:
+        return isinstance(self.node, cst.ClassDef)
+
+    @property
+    def owner(self) -> "Scope | None":
+        """The class that this function is a method of."""
+        return self.parent if self.parent and self.parent.is_class else None
+
+
+@dataclass(frozen=True, slots=True)
+class Plain(Value):
+    """A value whose details do not matter: a str, a number, None."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Text(Value):
+    """A string literal that means something on the wire, such as a method name or a route."""
+
+    node: cst.SimpleString | cst.FormattedString
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Sdk(Value):
+    """An instance of a 0.3 SDK class. Apps and handlers remember the call that made them."""
+
+    name: str
+    made_by: cst.Call | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SdkName(Value):
+    """A 0.3 SDK class, function or constant itself."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class External(Value):
+    """A module, or something in one, from outside the project. Builtins have no dot."""
+
+    dotted: str
+
+
+@dataclass(frozen=True, slots=True)
+class Module(Value):
+    path: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Unread(Value):
+    """Anything out of a project module that has not been worth parsing so far."""
+
+    path: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Function(Value):
+    scope: Scope
+    bound: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Class(Value):
+    scope: Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Instance(Value):
+    scope: Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Method(Value):
+    """A method of an SDK class, not yet called."""
+
+    owner: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Box(Value):
+    """A container, known by where it was made. What it holds is in the cells `(box, key)`.
+
+    The kinds are list, tuple, set, dict and iterator; `repeated` and `map` for the containers
+    of a model; `json` for what json.dumps made and `parsed` for what json.loads did; `alias` for a type alias; `raised`
+    for what pytest.raises gives.
+    """
+
+    kind: str
+    origin: Hashable
+
+
+@dataclass(frozen=True, slots=True)
+class Json(Value):
+    """Free-form JSON read out of a model's `metadata` or `data`, or a piece of it."""
+
+    origin: cst.CSTNode
+    nested: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Mock(Value):
+    node: cst.Call
+
+
+@dataclass(frozen=True, slots=True)
+class Wire(Value):
+    """JSON that a hand-written `request` got from an agent, or a piece of it.
+
+    While `encoded`, it is still the HTTP response, its text or one of its lines.
+    """
+
+    shape: str
+    request: cst.Call
+    encoded: bool = False
+
+
+def only(*values: Value) -> Type:
+    return frozenset(values)
+
+
+def union(types: Iterable[Type]) -> Type:
+    return frozenset().union(*types)
+
+
+def pick(type_: Type, kind: type[SomeValue]) -> list[SomeValue]:
+    return [value for value in type_ if type(value) is kind]
+
+
+def sdk_names(type_: Type) -> set[str]:
+    return {value.name for value in pick(type_, Sdk)}
+
+
+def is_vague(type_: Type) -> bool:
+    """Whether the value could be anything, for all that is known."""
+    return not type_ - ANYTHING - NONE
+
+
+UNKNOWN: Type = frozenset()
+NONE = only(Plain("None"))
+STR = only(Plain("str"))
+NUMBER = only(Plain("number"))
+BOOL = only(Plain("bool"))
+FOREIGN = only(Plain("foreign"))
+# Annotated `Any`, so there may be callers with anything at all.
+ANYTHING = only(Plain("any"))
+
+# Keys of a box's cells, beside its string keys and tuple positions.
+ITEMS = ("items",)
+KEYS = ("keys",)
+# What a dict holds under keys that are not literals.
+UNKEYED = ("unkeyed",)
+# Keys of a scope's cells, beside its variables.
+RETURNS = ("returns",)
+BASES = ("bases",)
+SUBCLASSES = ("subclasses",)
+STARS = ("star imports",)
+# The SDK model that a mock is used as.
+STANDS_FOR = ("stands for",)

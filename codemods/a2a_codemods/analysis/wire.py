@@ -1,0 +1,188 @@
+"""Follows A2A JSON through clients that are written by hand, with no SDK.
+
+A shape is the name of a 0.3 model, `[]` and a shape for a list, `Json` for the user's own data,
+or one of: `Envelope` (a JSON-RPC response), `Event` (what a send or a stream gives), `Wrapper`
+(the same on REST, where it sits under a key), `File`, `Data` (a REST data part) `Error` (JSON-RPC's) and
+`Problem` (the body of a REST error).
+"""
+
+import re
+from dataclasses import replace
+
+import libcst as cst
+from a2a_translator import vocabulary
+from a2a_translator.vocabulary import Operation
+
+from a2a_codemods.analysis.facts import Facts, Request
+from a2a_codemods.analysis.syntax import argument, entries_of, method_name
+from a2a_codemods.analysis.values import (
+    FOREIGN,
+    ITEMS,
+    STR,
+    UNKNOWN,
+    Box,
+    Text,
+    Type,
+    Wire,
+    only,
+    pick,
+    union,
+)
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import OLD
+
+OLD_METHODS = {op.old_name: op for op in vocabulary.OPERATIONS if op.old_name}
+CARD_PATHS = (vocabulary.CARD_PATH, vocabulary.OLD_CARD_PATH)
+EVENT_OPERATIONS = frozenset({vocabulary.SEND, vocabulary.STREAM, vocabulary.SUBSCRIBE})
+
+# Stands for each `{...}` of an f-string.
+HOLE = "{}"
+_ROUTES = {
+    op: re.compile(re.sub(r"\{\w+\}", "[^/:]*", op.old_route) + r"(\?.*)?$")
+    for op in vocabulary.OPERATIONS
+    if op.old_route
+}
+_UNMISTAKABLE_ROUTE = re.compile(r"/v1/message:(send|stream)")
+_SPEAKS_REST = ("wire", "speaks REST")
+_REST_ERRORS = ("wire", "REST errors")
+
+# For each way to send a request, where its URL is among the arguments.
+_URL_POSITIONS = {
+    **dict.fromkeys(["get", "post", "put", "delete", "Request", "urlopen"], 0),
+    **dict.fromkeys(["request", "stream", "build_request"], 1),
+    **dict.fromkeys(["connect_sse", "aconnect_sse"], 2),
+}
+_NOT_THE_BODY = re.compile(r"status.*|headers|ok|is_\w+|reason.*|url|elapsed|event|a?close|code")
+
+_MODELS = {
+    "Event": sorted(changes.EVENTS),
+    "Part": sorted(changes.PART_KINDS),
+    "File": sorted(changes.FILES),
+}
+_REST_MEMBERS = {
+    ("Message", "content"): "[]Part",
+    ("Part", "data"): "Data",
+    ("Data", "data"): "Json",
+    **{
+        ("Wrapper", vocabulary.EVENT_KINDS[str(OLD[name].fields["kind"].default)]): name
+        for name in changes.EVENTS
+    },
+}
+
+
+def string(facts: Facts, node: cst.SimpleString | cst.FormattedString, value: str) -> Type:
+    """The type of a string literal: a `Text` if it names a 0.3 method, route or the card."""
+    if "/" not in value:
+        return STR
+    if _UNMISTAKABLE_ROUTE.search(value):
+        facts.write(*_SPEAKS_REST, STR)
+    # Many APIs have a /v1/tasks. It is A2A's only in a project that sends A2A messages.
+    is_route = "/v1/" in value and route_of(value) and facts.read(*_SPEAKS_REST)
+    if is_route or value in OLD_METHODS or value.endswith(CARD_PATHS):
+        return STR | {Text(node, value)}
+    return STR
+
+
+def route_of(url: str) -> Operation | None:
+    return next((op for op, route in _ROUTES.items() if route.search(url)), None)
+
+
+def sender_name(facts: Facts, call: cst.Call) -> str:
+    return method_name(call) or facts.external(call.func).rpartition(".")[2]
+
+
+def send(facts: Facts, call: cst.Call) -> Type:
+    """If this library call sends a request to an agent, record it and return the reply's type."""
+    position = _URL_POSITIONS.get(sender_name(facts, call))
+    if position is None:
+        return UNKNOWN
+    url = facts.type_of(argument(call, position, "url"))
+    body = union(
+        facts.type_of(argument(call, position + 1 if name == "data" else None, name))
+        for name in ("json", "content", "data", "body")
+    )
+    body |= union(facts.read(box, ITEMS) for box in pick(body, Box) if box.kind == "json")
+    names = union(facts.read(box, "method") for box in pick(body, Box) if box.kind == "dict")
+    urls = [text.value for text in pick(url, Text)]
+
+    methods = {OLD_METHODS[text.value] for text in pick(names, Text) if text.value in OLD_METHODS}
+    if methods and _is_for_an_agent(facts, methods, body):
+        request, shapes = Request(frozenset(methods), False, url, body), {"Envelope"}
+    elif routes := {route for text in urls if (route := route_of(text))}:
+        request = Request(frozenset(routes), True, url, body)
+        shapes = {_result_shape(route, "Wrapper") for route in routes}
+    elif any(text.endswith(CARD_PATHS) for text in urls):
+        request, shapes = Request(frozenset(), False, url, body), {"AgentCard"}
+    else:
+        return UNKNOWN
+    facts.requests[call] = request
+    if request.rest:
+        facts.write(*_REST_ERRORS, only(Wire("Problem", call, encoded=True)))
+    facts.write(call, "operations", frozenset(pick(names, Text)))
+    return frozenset(Wire(shape, call, encoded=True) for shape in shapes)
+
+
+def _is_for_an_agent(facts: Facts, methods: set[Operation], body: Type) -> bool:
+    """MCP has a tasks/get and a tasks/cancel too, but names the task `taskId`."""
+    params = union(facts.read(box, "params") for box in pick(body, Box))
+    keys = (entries_of(box.origin) for box in pick(params, Box) if isinstance(box.origin, cst.Dict))
+    is_mcp = any("taskId" in (entries or ()) for entries in keys)
+    return not (is_mcp and methods <= {vocabulary.GET_TASK, vocabulary.CANCEL_TASK})
+
+
+def caught(facts: Facts, exception: cst.BaseExpression) -> Type:
+    """An HTTP library's exception holds the reply, which may be a REST agent's error."""
+    is_http_error = facts.external(exception).endswith(("HTTPStatusError", "HTTPError"))
+    return facts.read(*_REST_ERRORS) if is_http_error else UNKNOWN
+
+
+def _result_shape(operation: Operation, event: str) -> str:
+    if operation in EVENT_OPERATIONS:
+        return event
+    return "AgentCard" if operation is vocabulary.GET_CARD else "Task"
+
+
+def attribute(value: Wire, name: str) -> Type:
+    if not value.encoded:
+        return UNKNOWN
+    return FOREIGN if _NOT_THE_BODY.fullmatch(name) else only(value)
+
+
+def decode(type_: Type) -> Type:
+    return frozenset(replace(value, encoded=False) for value in pick(type_, Wire) if value.encoded)
+
+
+def models_of(shape: str) -> list[str]:
+    return _MODELS.get(shape, [shape])
+
+
+def member(facts: Facts, value: Wire, key: str) -> Type:
+    """What reading `key` of this JSON object gives. Scalars are of no further interest."""
+    if value.encoded:
+        return UNKNOWN
+    shapes = set()
+    if value.shape == "Json":
+        shapes = {"Json"}
+    elif key == "error" and value.shape == "Envelope":
+        shapes = {"Error"}
+    elif key == "result" and value.shape == "Envelope":
+        methods = pick(facts.read(value.request, "operations"), Text)
+        shapes = {_result_shape(OLD_METHODS[method.value], "Event") for method in methods}
+    elif facts.requests[value.request].rest and (value.shape, key) in _REST_MEMBERS:
+        shapes = {_REST_MEMBERS[value.shape, key]}
+    else:
+        for model in models_of(value.shape):
+            if name := OLD[model].field_named(key):
+                shapes.add(_shape_of(OLD[model].fields[name].bare_type))
+    text = STR if key in ("state", "role") and value.shape != "Json" else UNKNOWN
+    return text.union(replace(value, shape=shape) for shape in shapes if shape)
+
+
+def _shape_of(spelling: str) -> str:
+    if spelling == changes.STRUCT_TYPE:
+        return "Json"
+    if spelling.startswith("list[") and (item := _shape_of(spelling[len("list[") : -1])):
+        return f"[]{item}"
+    if spelling.startswith("FileWith"):
+        return "File"
+    return spelling if OLD[spelling].kind == "model" else ""

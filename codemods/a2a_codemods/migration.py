@@ -1,0 +1,132 @@
+"""Migrates a set of modules that belong together. Nothing here touches a file."""
+
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import libcst as cst
+
+from a2a_codemods.analysis.generation import modules_on_0_3
+from a2a_codemods.analysis.program import Sources, analyse
+from a2a_codemods.findings import SUPPORT_MODULE, CodemodError, Finding, todos_in
+from a2a_codemods.project.filter import mentions_a2a
+from a2a_codemods.rewrite import comments, imports, support
+from a2a_codemods.rewrite.file import File, Job
+from a2a_codemods.rules import RULES
+
+
+@dataclass(frozen=True)
+class Options:
+    # Rule ids. The empty set selects every rule.
+    select: frozenset[str] = frozenset()
+    ignore: frozenset[str] = frozenset()
+    # Whether migrated agents go on answering 0.3 callers.
+    serve_0_3: bool = True
+
+    def selects(self, rule_id: str) -> bool:
+        return rule_id not in self.ignore and (not self.select or rule_id in self.select)
+
+
+@dataclass(frozen=True)
+class Migrated:
+    """A module after migration. The lines of its findings are those of the new code."""
+
+    code: str
+    findings: tuple[Finding, ...] = ()
+    # The definitions that the code now imports from its support module.
+    support_names: frozenset[str] = frozenset()
+
+    @property
+    def support_code(self) -> str:
+        """The source of `_a2a_support.py` for this module alone, or "" if it needs none."""
+        return support.render(self.support_names)
+
+
+class Modules(Sources, Protocol):
+    """The sources of a project, as the analysis and the rewriting need them."""
+
+    texts: dict[Path, str]
+
+    def support_module(self, path: Path) -> str:
+        """What this module must call its support module in order to import it."""
+
+
+def migrate(
+    modules: Modules, seeds: Iterable[Path], targets: Container[Path], options: Options
+) -> dict[Path, Migrated | CodemodError]:
+    """Analyse outwards from the seeds, and migrate those of the targets that are on 0.3."""
+    facts = analyse(modules, seeds)
+    files = {path for path in modules_on_0_3(facts, modules.texts) if path in targets}
+    rules = [rule for rule in RULES if options.selects(rule.id)]
+    job = Job(facts, rules, files, serve_0_3=options.serve_0_3)
+    results: dict[Path, Migrated | CodemodError] = {}
+    for path, module in facts.modules.items():
+        text = modules.texts[path]
+        if path in files:
+            try:
+                results[path] = _rewrite(
+                    File(job, module, modules.support_module(path)), text, options
+                )
+            except (cst.ParserSyntaxError, cst.CSTValidationError) as error:
+                results[path] = CodemodError(
+                    f"left as it is, since its migrated form would not parse: {error}"
+                )
+        elif path in targets:
+            results[path] = Migrated(text, tuple(todos_in(text)))
+    return results
+
+
+def _rewrite(file: File, text: str, options: Options) -> Migrated:
+    tree, support_names = imports.tidy(
+        file, file.rewritten(file.module.tree), repair=options.selects(imports.RULE.id)
+    )
+    if tree is file.module.tree:
+        return Migrated(text, tuple(todos_in(text)))
+    code, rewritten = comments.strip_marks(tree.code)
+    cst.parse_module(code)
+    return Migrated(code, tuple(sorted({*rewritten, *todos_in(code)})), frozenset(support_names))
+
+
+def parse(text: str) -> cst.Module:
+    try:
+        return cst.parse_module(text)
+    except cst.ParserSyntaxError as error:
+        raise CodemodError(f"not valid Python at line {error.editor_line}") from error
+    except cst.CSTValidationError as error:
+        raise CodemodError(f"not valid Python: {error}") from error
+
+
+class _OneModule:
+    """A project of one module, with no file behind it."""
+
+    path = Path("/source.py")
+
+    def __init__(self, text: str) -> None:
+        self.texts = {self.path: text}
+
+    def parse(self, path: Path) -> cst.Module:
+        return parse(self.texts[path])
+
+    def resolve(self, importer: Path, dotted: str) -> None:
+        return None
+
+    def submodule(self, package: Path, name: str) -> None:
+        return None
+
+    def dependents(self, path: Path, names: set[str] | None) -> Iterable[Path]:
+        return ()
+
+    def support_module(self, path: Path) -> str:
+        return SUPPORT_MODULE
+
+
+def migrate_source(source: str, options: Options | None = None) -> Migrated:
+    """Migrate one module's source. Raises CodemodError if it is not valid Python."""
+    if not mentions_a2a(source):
+        return Migrated(source)
+    module = _OneModule(source)
+    result = migrate(module, [module.path], [module.path], options or Options())[module.path]
+    if isinstance(result, CodemodError):
+        raise result
+    return result

@@ -1,0 +1,70 @@
+"""Lists the files under the paths that the user named."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from a2a_codemods.findings import SUPPORT_MODULE
+from a2a_codemods.project.requirements import declares_dependencies
+
+_SKIPPED_FOLDERS = {
+    *(".git", ".hg", ".svn", ".tox", ".nox", ".ipynb_checkpoints"),
+    *("__pycache__", "node_modules", "site-packages", "dist-packages"),
+}
+SOURCE_SUFFIXES = (".py", ".ipynb")
+
+_Ignores = list[tuple[Path, GitIgnoreSpec]]
+
+
+def discover(paths: Iterable[Path]) -> list[Path]:
+    """Source and dependency files, each once. A file that is named is taken even if ignored."""
+    found: dict[Path, None] = {}
+    for path in (given.resolve() for given in paths):
+        files = _walk(path, _inherited_ignores(path)) if path.is_dir() else [path]
+        found.update(dict.fromkeys(file for file in files if file.stem != SUPPORT_MODULE))
+    return list(found)
+
+
+def _ignores_in(folder: Path) -> _Ignores:
+    file = folder / ".gitignore"
+    if not file.is_file():
+        return []
+    return [(folder, GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "replace").splitlines()))]
+
+
+def _inherited_ignores(folder: Path) -> _Ignores:
+    """The .gitignore files above a folder, up to its repository's root."""
+    ignores: _Ignores = []
+    for parent in folder.parents if not (folder / ".git").exists() else ():
+        ignores = _ignores_in(parent) + ignores
+        if (parent / ".git").exists():
+            # Naming an ignored folder overrides whatever ignores it.
+            return [] if _is_ignored(folder, ignores, is_folder=True) else ignores
+    return []
+
+
+def _is_ignored(path: Path, ignores: _Ignores, *, is_folder: bool) -> bool:
+    for base, spec in reversed(ignores):
+        verdict = spec.check_file(path.relative_to(base).as_posix() + "/" * is_folder).include
+        if verdict is not None:
+            return verdict
+    return False
+
+
+def _walk(folder: Path, ignores: _Ignores) -> Iterator[Path]:
+    ignores = ignores + _ignores_in(folder)
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        path = folder / entry.name
+        # A link leads out of what was named, or to something that is reached anyway.
+        if entry.is_symlink():
+            continue
+        if entry.is_dir():
+            is_environment = (path / "pyvenv.cfg").exists() or (path / "conda-meta").is_dir()
+            skipped = is_environment or entry.name in _SKIPPED_FOLDERS
+            if not skipped and not _is_ignored(path, ignores, is_folder=True):
+                yield from _walk(path, ignores)
+        elif entry.name.endswith(SOURCE_SUFFIXES) or declares_dependencies(path):
+            if not _is_ignored(path, ignores, is_folder=False):
+                yield path

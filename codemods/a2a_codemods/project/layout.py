@@ -1,0 +1,225 @@
+"""Which project file each import means, worked out from the text and the folders alone."""
+
+import os
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from a2a_codemods.findings import SUPPORT_MODULE, CodemodError
+from a2a_codemods.project import files
+
+_IMPORT = re.compile(
+    r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n#;])*)|import[ \t]+([\w., \t]+))",
+    re.MULTILINE,
+)
+_PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
+_RUNS_AS_SCRIPT = re.compile(r"^if __name__ *== *.__main__.", re.MULTILINE)
+
+
+class Link(NamedTuple):
+    """An import of one project module by another."""
+
+    target: Path
+    # None if the whole module is imported.
+    names: frozenset[str] | None
+    # The folder that the import counts on being in sys.path. None for a relative import.
+    root: Path | None
+
+
+class Layout:
+    """The import graph of some files and of whatever they import from their project."""
+
+    def __init__(self, texts: Mapping[Path, str], tops: Sequence[Path]) -> None:
+        """`tops` are the folders that the user named; an import may start from any of them."""
+        self.texts = dict(texts)
+        self.tops = tops
+        self.links: dict[Path, list[Link]] = {}
+        self.importers: dict[Path, list[tuple[Path, Link]]] = defaultdict(list)
+        self._listings: dict[Path, frozenset[str]] = {}
+        self._roots: dict[Path, list[Path]] = {}
+        pending = list(texts)
+        while pending:
+            path = pending.pop()
+            self.links[path] = list(self._scan(path))
+            for link in self.links[path]:
+                self.importers[link.target].append((path, link))
+                if link.target not in self.texts:
+                    self.texts[link.target] = _read_or_empty(link.target)
+                    pending.append(link.target)
+
+    def _scan(self, path: Path) -> Iterator[Link]:
+        for module, imported, plain in _IMPORT.findall(self.texts[path]):
+            names = frozenset(re.findall(r"\w+|\*", re.sub(r"#.*|\bas\s+\w+", "", imported)))
+            for dotted in [module] if module else re.findall(r"(?:^|,)\s*([\w.]+)", plain):
+                target, root = self._locate(path, dotted)
+                if not target:
+                    continue
+                submodules = {name: self.submodule(target, name) for name in names}
+                for found in filter(None, submodules.values()):
+                    if found.suffix == ".py":
+                        yield Link(found, None, root)
+                if target.suffix == ".py":
+                    yield Link(target, None if not module or "*" in names else names, root)
+
+    def _listing(self, folder: Path) -> frozenset[str]:
+        if folder not in self._listings:
+            readable = folder.is_dir() and os.access(folder, os.R_OK)
+            self._listings[folder] = frozenset(os.listdir(folder) if readable else ())
+        return self._listings[folder]
+
+    def _is_package(self, folder: Path) -> bool:
+        return "__init__.py" in self._listing(folder)
+
+    def submodule(self, package: Path, name: str) -> Path | None:
+        """`package` is an `__init__.py`, or the folder of a namespace package or of sys.path."""
+        folder = package.parent if package.name == "__init__.py" else package
+        listing = self._listing(folder)
+        if name in listing and self._is_package(folder / name):
+            return folder / name / "__init__.py"
+        if f"{name}.py" in listing and name != SUPPORT_MODULE:
+            return folder / f"{name}.py"
+        return folder / name if name in listing and self._listing(folder / name) else None
+
+    def resolve(self, importer: Path, dotted: str) -> Path | None:
+        return self._locate(importer, dotted)[0]
+
+    def _locate(self, importer: Path, dotted: str) -> tuple[Path | None, Path | None]:
+        names = dotted.lstrip(".").split(".") if dotted.strip(".") else []
+        if level := len(dotted) - len(dotted.lstrip(".")):
+            folder = importer.parents[min(level, len(importer.parents)) - 1]
+            start = folder / "__init__.py" if self._is_package(folder) else folder
+            return self._descend(start, names), None
+        # A project's own folder called `a2a` is not what `import a2a` means.
+        if names[0] == "a2a" or names[0] in sys.stdlib_module_names:
+            return None, None
+        for root in self._roots_for(importer.parent):
+            found = self._descend(root, names)
+            if (
+                found
+                and found != importer
+                and (
+                    found.suffix == ".py"
+                    or any(name.endswith(".py") for name in self._listing(found))
+                )
+            ):
+                return found, root
+        return None, None
+
+    def _descend(self, start: Path, names: list[str]) -> Path | None:
+        found: Path | None = start
+        for name in names:
+            found = self.submodule(found, name) if found else None
+        return found
+
+    def _roots_for(self, folder: Path) -> list[Path]:
+        """The folders that could be in sys.path when a file in this one runs, nearest first."""
+        if folder not in self._roots:
+            chain = []
+            for parent in (folder, *folder.parents):
+                chain.append(parent)
+                is_project_root = any(name in self._listing(parent) for name in _PROJECT_MARKERS)
+                is_outside = not any(top in parent.parents for top in self.tops)
+                if not self._is_package(parent) and (
+                    is_outside and (is_project_root or len(chain) > 2 or parent in self.tops)
+                ):
+                    break
+            plain = [parent for parent in chain if not self._is_package(parent)]
+            roots = [*plain, *(parent / "src" for parent in chain), *self.tops]
+            packages = [parent for parent in chain if parent not in plain]
+            self._roots[folder] = list(
+                dict.fromkeys([*roots[: folder in plain], *packages[:1], *roots, *packages])
+            )
+        return self._roots[folder]
+
+    def neighbours(self, path: Path) -> Iterator[Path]:
+        yield from (link.target for link in self.links.get(path, ()))
+        yield from (importer for importer, _ in self.importers.get(path, ()))
+        for folder in (
+            path.parents if path.name.startswith("test") or path.stem.endswith("_test") else ()
+        ):
+            if folder / "conftest.py" in self.texts:
+                yield folder / "conftest.py"
+
+    def groups(self) -> list[set[Path]]:
+        """The files, split so that no import crosses from one group to another."""
+        group_of = {path: {path} for path in self.texts}
+        for path in self.texts:
+            for other in self.neighbours(path):
+                small, large = sorted((group_of[path], group_of[other]), key=len)
+                if small is not large:
+                    large |= small
+                    group_of.update(dict.fromkeys(small, large))
+        return list({id(group): group for group in group_of.values()}.values())
+
+    def dependents(self, path: Path, names: set[str] | None) -> Iterator[Path]:
+        for importer, link in self.importers.get(path, ()):
+            if names is None or (names and link.names is None) or names & (link.names or set()):
+                yield importer
+        if path.name == "conftest.py" and names is None:
+            yield from (
+                test
+                for test in self.texts
+                if path.parent in test.parents and path in self.neighbours(test)
+            )
+
+    def support_location(self, path: Path, migrated: Container[Path]) -> tuple[Path, str]:
+        """The file of a module's support module, and the name to import it by.
+
+        It goes in the top package, as seen from the folder that the module's own imports count
+        on. A script or a test outside any package shares that of a package that it imports.
+        """
+        links = self.links.get(path, [])
+        root = self._import_root(path)
+        package = self._top_package(path, root)
+        if package is None:
+            for link in links:
+                borrowed = self._top_package(link.target, link.root) if link.root else None
+                if link.root and borrowed and link.target in migrated:
+                    root, package = link.root, borrowed
+                    break
+        if package is None:
+            return path.parent / f"{SUPPORT_MODULE}.py", SUPPORT_MODULE
+        file = package / f"{SUPPORT_MODULE}.py"
+        if package in path.parents and any(link.root is None for link in links):
+            return file, "." * len(path.relative_to(package).parts) + SUPPORT_MODULE
+        return file, ".".join((*package.relative_to(root).parts, SUPPORT_MODULE))
+
+    def _import_root(self, path: Path) -> Path:
+        own = [link.root for link in self.links.get(path, ())]
+        given = [link.root for _, link in self.importers.get(path, ())]
+        for root in (*given, *own):
+            if root in path.parents and root is not None:
+                return root
+        is_script = None not in own + given and (
+            _RUNS_AS_SCRIPT.search(self.texts[path]) or path.suffix != ".py"
+        )
+        if is_script:
+            return path.parent
+        outside = next(folder for folder in path.parents if not self._is_package(folder))
+        siblings = (
+            link.root
+            for other in self.importers
+            if outside in other.parents
+            for _, link in self.importers[other]
+        )
+        # The package may itself sit in a namespace package, as google/adk does.
+        above = next((root for root in siblings if root in outside.parents), None)
+        return above if above and outside != path.parent else outside
+
+    def _top_package(self, path: Path, root: Path) -> Path | None:
+        folders = [folder for folder in reversed(path.parents) if root in folder.parents]
+        return next(
+            (folder for folder in folders if self._is_package(folder)),
+            folders[0] if folders else None,
+        )
+
+
+def _read_or_empty(path: Path) -> str:
+    """A module that is only imported gives context. One that cannot be read gives none."""
+    try:
+        return files.read(path)[0]
+    except CodemodError:
+        return ""

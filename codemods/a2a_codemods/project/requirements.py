@@ -1,0 +1,119 @@
+"""Raises the a2a-sdk requirement to 1.x, and finds what else holds the SDK below it."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from a2a_codemods.findings import Finding, Outcome
+from a2a_codemods.rewrite.rule import Rule
+
+RULE = Rule(
+    id="requirements",
+    reason="""
+        The a2a-sdk requirement is raised, with its extras and markers kept, in pyproject.toml,
+        requirements files, setup.py, setup.cfg, Pipfile and inline script metadata.
+    """,
+    before="""
+        # /// script
+        # dependencies = ["a2a-sdk[http-server]>=0.3.4,<0.4"]
+        # ///
+    """,
+    after="""
+        # /// script
+        # dependencies = ["a2a-sdk[http-server]>=1.4.1,<2"]
+        # ///
+    """,
+)
+# Migrated code is tested on this version, and uses names that 1.0.0 lacks.
+VERSION = "1.4.1"
+
+_NAME = r"a2a[-_.]sdk"
+_CLAUSE = r"(?:[<>=!~]=?=?)[ \t]*[\w.*+!]+"
+_REQUIREMENT = re.compile(
+    rf"""(?:^[ \t-]*|["'])(?:{_NAME})(?:[ \t]*\[[^\]]*\])?(?![\w-])"""
+    rf"""(?P<version>(?:[ \t]*\(?{_CLAUSE}(?:[ \t]*,[ \t]*{_CLAUSE})*\)?)?)(?=[ \t]*(?:["';#@\\\r]|$))""",
+    re.IGNORECASE,
+)
+# Poetry and Pipenv: `a2a-sdk = "^0.3"` or `a2a-sdk = {version = "^0.3", extras = [...]}`.
+_TABLE_ENTRY = re.compile(
+    rf"""^[ \t]*"?{_NAME}"?[ \t]*=[ \t]*(?:\{{.*?version[ \t]*=[ \t]*)?["'](?P<version>[^"']*)["']""",
+    re.IGNORECASE,
+)
+_SCRIPT_METADATA = re.compile(r"(?ms)^# /// script\r?$.*?^# ///\r?$")
+
+
+def declares_dependencies(path: Path) -> bool:
+    if path.name in ("pyproject.toml", "setup.cfg", "Pipfile"):
+        return True
+    in_name = re.search("requirements|constraints", path.name) or path.parent.name == "requirements"
+    return path.suffix in (".txt", ".in") and bool(in_name)
+
+
+def update(path: Path, text: str) -> tuple[str, list[Finding]]:
+    """The text with each 0.3 requirement raised. In a script, only its metadata is looked at."""
+    if not re.search(_NAME, text, re.IGNORECASE):
+        return text, []
+    lines, findings = text.split("\n"), []
+    numbers: Iterable[int] = range(len(lines))
+    if path.suffix == ".py" and path.name != "setup.py":
+        block = _SCRIPT_METADATA.search(text)
+        numbers = (
+            range(text.count("\n", 0, block.start()), text.count("\n", 0, block.end()))
+            if block
+            else ()
+        )
+    for number in numbers:
+        line = lines[number]
+        if line.lstrip().startswith(("keywords", "name")) or (
+            line.lstrip().startswith("#") and path.suffix != ".py"
+        ):
+            continue
+        match = _TABLE_ENTRY.search(line) or _REQUIREMENT.search(line)
+        if not match or _is_on_1_x(match["version"]):
+            continue
+        rest = line[match.end() :].strip()
+        if rest.startswith(("@", "\\")):
+            advice = f"this is fixed to a URL or to hashes; point it at a2a-sdk {VERSION} or later"
+            findings.append(Finding(number + 1, RULE.id, Outcome.MANUAL, advice))
+            continue
+        is_pinned = re.match(r"\s*\(?(==|\d)", match["version"]) and "*" not in match["version"]
+        wanted = f"=={VERSION}" if is_pinned else f">={VERSION},<2"
+        lines[number] = line[: match.start("version")] + wanted + line[match.end("version") :]
+        findings.append(Finding(number + 1, RULE.id, Outcome.REWRITTEN))
+    return "\n".join(lines), findings
+
+
+def _is_on_1_x(version: str) -> bool:
+    lowest = re.search(
+        r"(?:^|[>=~^]=?)\s*(\d+)", version.strip(" ()").replace("<=", "<").replace("!=", "<")
+    )
+    return lowest is not None and int(lowest[1]) >= 1
+
+
+def pinning_distributions(folders: Iterable[Path]) -> Iterator[tuple[str, str]]:
+    """Each installed distribution that rules out 1.x, with its requirement.
+
+    The environments are those in the given folders and the active one. Only metadata is read.
+    """
+    homes = {found.parent for folder in folders for found in folder.glob("*/pyvenv.cfg")}
+    homes.add(Path(os.environ.get("VIRTUAL_ENV", sys.prefix)))
+    sites = [
+        str(site)
+        for home in sorted(homes)
+        for site in (*home.glob("lib/*/site-packages"), home / "Lib/site-packages")
+    ]
+    for distribution in metadata.distributions(path=sites):
+        for line in distribution.requires or ():
+            if re.match(rf"{_NAME}(?![\w-])", line, re.IGNORECASE):
+                try:
+                    specifier = Requirement(line).specifier
+                except InvalidRequirement:
+                    continue
+                if not specifier.contains(VERSION):
+                    yield distribution.name, line
+                    break

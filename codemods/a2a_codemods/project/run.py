@@ -1,0 +1,195 @@
+"""One run of the command: from the paths named to the changes that they need."""
+
+import gc
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import libcst as cst
+
+from a2a_codemods import migration
+from a2a_codemods.audit import audit
+from a2a_codemods.findings import CodemodError, Finding
+from a2a_codemods.migration import Migrated, Options
+from a2a_codemods.project import files, notebooks, requirements
+from a2a_codemods.project.discovery import discover
+from a2a_codemods.project.filter import mentions_a2a
+from a2a_codemods.project.layout import Layout
+from a2a_codemods.rewrite import support
+
+_WORTH_A_PROCESS = 10
+
+
+@dataclass
+class Change:
+    """What a run makes of one file. The lines of its findings are those of `after`."""
+
+    path: Path
+    before: str = ""
+    after: str = ""
+    encoding: str = "utf-8"
+    findings: list[Finding] = field(default_factory=list)
+    error: str | None = None
+
+    @property
+    def changed(self) -> bool:
+        return self.before != self.after
+
+
+class _Group:
+    """Files that import one another, which one process analyses together."""
+
+    def __init__(self, layout: Layout, paths: set[Path], targets: set[Path]) -> None:
+        self.layout = layout
+        self.texts = layout.texts
+        self.resolve, self.submodule, self.dependents = (
+            layout.resolve,
+            layout.submodule,
+            layout.dependents,
+        )
+        self.paths = paths
+        self.targets = paths & targets
+        self.seeds = sorted(path for path in paths if mentions_a2a(layout.texts[path]))
+        self.errors: dict[Path, CodemodError] = {}
+
+    def parse(self, path: Path) -> cst.Module | None:
+        try:
+            return migration.parse(self.texts[path]) if path in self.paths else None
+        except CodemodError as error:
+            self.errors[path] = error
+            return None
+
+    def support_module(self, path: Path) -> str:
+        return self.layout.support_location(path, self.targets)[1]
+
+
+_Results = dict[Path, Migrated | CodemodError]
+# Set before the worker processes start, so that each gets it once and not with every task.
+_work: tuple[list[_Group], Options, bool]
+
+
+def _start_worker(groups: list[_Group], options: Options, audit: bool) -> None:
+    global _work
+    _work = groups, options, audit
+    # Long chains of calls or operators make deep trees. Trees hold no cycles worth collecting.
+    sys.setrecursionlimit(10_000)
+    gc.disable()
+
+
+def _process(position: int) -> _Results:
+    groups, options, auditing = _work
+    group = groups[position]
+    results: _Results = dict(
+        audit(group, group.seeds, group.targets)
+        if auditing
+        else migration.migrate(group, group.seeds, group.targets, options)
+    )
+    return results | {path: error for path, error in group.errors.items() if path in group.targets}
+
+
+def plan(
+    paths: Sequence[Path],
+    options: Options,
+    *,
+    auditing: bool = False,
+    progress: Callable[[Sequence[_Group]], AbstractContextManager[Iterable[_Group]]] = nullcontext,
+) -> list[Change]:
+    """Work out every change, without writing any."""
+    changes = {path: _read(path) for path in discover(paths)}
+    sources = {
+        path: text for path, change in changes.items() if (text := _module_text(change)) is not None
+    }
+    needed: dict[Path, set[str]] = defaultdict(set)
+    if any(map(mentions_a2a, sources.values())):
+        layout = Layout(
+            sources, [path.resolve() if path.is_dir() else path.resolve().parent for path in paths]
+        )
+        groups = [_Group(layout, paths_, set(sources)) for paths_ in layout.groups()]
+        groups = sorted(
+            (group for group in groups if group.seeds and group.targets),
+            key=lambda g: -len(g.seeds),
+        )
+        with progress(groups) as each:
+            for group, results in zip(each, _run(groups, options, auditing), strict=True):
+                for path, result in results.items():
+                    _record(changes[path], sources[path], result)
+                    if isinstance(result, Migrated) and result.support_names:
+                        needed[layout.support_location(path, group.targets)[0]] |= (
+                            result.support_names
+                        )
+    if options.selects(requirements.RULE.id) and not auditing:
+        for change in changes.values():
+            if not change.error and change.path.suffix != ".ipynb":
+                change.after, findings = requirements.update(change.path, change.after)
+                change.findings += findings
+    return [*changes.values(), *(_support(path, names) for path, names in sorted(needed.items()))]
+
+
+def _run(groups: list[_Group], options: Options, auditing: bool) -> Iterator[_Results]:
+    work = (groups, options, auditing)
+    # Starting processes costs more than a few files take.
+    if sum(len(group.seeds) for group in groups[1:]) < _WORTH_A_PROCESS:
+        _start_worker(*work)
+        yield from map(_process, range(len(groups)))
+        gc.enable()
+        return
+    with ProcessPoolExecutor(
+        min(len(groups), os.cpu_count() or 1), initializer=_start_worker, initargs=work
+    ) as pool:
+        yield from pool.map(_process, range(len(groups)))
+
+
+def _read(path: Path) -> Change:
+    try:
+        text, encoding = files.read(path)
+    except CodemodError as error:
+        return Change(path, error=str(error))
+    return Change(path, text, text, encoding)
+
+
+def _module_text(change: Change) -> str | None:
+    """The Python in a file, if it is a source file."""
+    if change.error or requirements.declares_dependencies(change.path):
+        return None
+    if change.path.suffix != ".ipynb":
+        return change.before
+    try:
+        return notebooks.to_module(change.before)
+    except CodemodError as error:
+        change.error = str(error)
+        return None
+
+
+def _record(change: Change, source: str, result: Migrated | CodemodError) -> None:
+    if isinstance(result, CodemodError):
+        change.error = str(result)
+        return
+    change.findings = list(result.findings)
+    if result.code != source:
+        is_notebook = change.path.suffix == ".ipynb"
+        change.after = (
+            notebooks.from_module(change.before, result.code) if is_notebook else result.code
+        )
+
+
+def _support(path: Path, names: set[str]) -> Change:
+    change = _read(path) if path.exists() else Change(path)
+    change.after = support.render(names, change.before)
+    return change
+
+
+def write(changes: Sequence[Change]) -> None:
+    """Write every change, or none: a half-migrated project would not migrate right a second time."""
+    pending = [change for change in changes if change.changed]
+    for change in pending:
+        try:
+            files.check_writable(change.path)
+        except CodemodError as error:
+            raise CodemodError(f"nothing was written, since {change.path} {error}") from error
+    for change in reversed(pending):
+        files.write(change.path, change.after.encode(change.encoding))

@@ -1,0 +1,1 @@
+"""Plans the migration of clients that speak A2A over plain HTTP, with no SDK."""

@@ -1,0 +1,285 @@
+"""Plans the edits to what a hand-written client sends: method, path, header and payload."""
+
+import functools
+import re
+from collections.abc import Callable, Mapping
+
+import libcst as cst
+from a2a_translator import vocabulary
+
+from a2a_codemods.analysis import wire
+from a2a_codemods.analysis.syntax import entries_of, text_of
+from a2a_codemods.analysis.uses import Use, is_logged, is_shown, use_of
+from a2a_codemods.analysis.values import (
+    FOREIGN,
+    NONE,
+    Box,
+    Json,
+    Text,
+    Type,
+    Value,
+    Wire,
+    pick,
+    union,
+)
+from a2a_codemods.raw.plan import Client, Plan
+from a2a_codemods.raw.reads import key_read
+from a2a_codemods.rewrite.arguments import Arguments, Entries
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rules.common import negated
+
+_OLD_ROUTE = re.compile(r"/v1(?:/card\b|(?=/(?:message|tasks)))")
+_SUPPORTED = {
+    *wire.EVENT_OPERATIONS,
+    vocabulary.GET_TASK,
+    vocabulary.CANCEL_TASK,
+    vocabulary.GET_CARD,
+}
+# The keys of a payload that are renamed, dropped or given other values.
+_CHANGED_KEYS = ("kind", "role", "file", "blocking", "content", "pushNotificationConfig")
+_FILE_MEMBERS = {**vocabulary.FILE_MEMBERS, "mime_type": "mediaType", "fileWithUri": "url"}
+
+DictEdit = Callable[[File, Entries], None]
+
+
+class RequestPlanner:
+    def __init__(self, plan: Plan, call: cst.Call) -> None:
+        self.plan = plan
+        self.facts = plan.facts
+        self.call = call
+        self.request = plan.facts.requests[call]
+        self.clients = [plan.client(call)]
+        # The literals that are rewritten, which must therefore have no other use.
+        self.claimed: set[Value] = set()
+
+    def run(self) -> None:
+        request = self.request
+        if not request.operations:
+            self._card_path()
+            return
+        if unsupported := request.operations - _SUPPORTED:
+            self._refuse(f"{min(unsupported).old_name} has new parameters and results")
+        if wire.sender_name(self.facts, self.call) == "request" and isinstance(
+            self.facts.index.parent(self.call), cst.Expr
+        ):
+            self._refuse("its reply could not be followed")
+        self._add_header()
+        if request.rest:
+            for text in pick(request.url, Text):
+                self._edit_text(text, _drop_version)
+        params = request.body if request.rest else self._envelope()
+        if request.operations & {vocabulary.SEND, vocabulary.STREAM}:
+            self._each(params, "the request", self._params)
+        elif params:
+            self._each(params, "the request", self._params, required=False)
+
+    def _refuse(self, reason: str) -> None:
+        self.plan.refuse(self.clients, reason)
+
+    def _edit_text(self, text: Text, change: Callable[[str], str]) -> None:
+        self.claimed.add(text)
+        self.plan.edit(self.clients, text.node, lambda file: change(file.rest(text.node)))
+
+    def _card_path(self) -> None:
+        texts = pick(self.request.url, Text)
+        # A client that tries both paths is already right.
+        if not any(text.value.endswith(vocabulary.CARD_PATH) for text in texts):
+            self.clients = [self.clients[0]._replace(concern="card path")]
+            for text in texts:
+                self._edit_text(
+                    text, lambda code: code.replace(vocabulary.OLD_CARD_PATH, vocabulary.CARD_PATH)
+                )
+
+    def _envelope(self) -> Type:
+        boxes = [box for box in pick(self.request.body, Box) if box.kind == "dict"]
+        for text in pick(union(self.facts.read(box, "method") for box in boxes), Text):
+            old, new = text.value, wire.OLD_METHODS[text.value].name
+            self._edit_text(text, functools.partial(_replace, old=old, new=new))
+        return union(self.facts.read(box, "params") for box in boxes)
+
+    def _add_header(self) -> None:
+        call = self.call
+        if any(arg.star for arg in call.args):
+            self._refuse("its headers could not be seen")
+        is_urllib = wire.sender_name(self.facts, call) == "Request"
+        if wire.sender_name(self.facts, call) == "urlopen":
+            self._refuse("urlopen takes no headers; build a Request")
+
+        def edit(file: File) -> str:
+            arguments = Arguments(file, call, ["url", "data", "headers"] if is_urllib else [])
+            headers, version = arguments["headers"], file.text("1.0")
+            if isinstance(headers, cst.Dict):
+                entries = Entries(file, headers)
+                entries.put(vocabulary.VERSION_HEADER, version)
+                code = entries.render()
+            else:
+                others = [f"**{file.operand(headers)}"] if headers else []
+                if headers and self.facts.type_of(headers) >= NONE:
+                    others = [f"**({file.operand(headers)} or {{}})"]
+                code = file.bracketed(
+                    "{", [*others, f"{file.text(vocabulary.VERSION_HEADER)}: {version}"], "}"
+                )
+            arguments.put("headers", code)
+            return arguments.render(file.code(call.func))
+
+        self.plan.edit(self.clients, call, edit)
+
+    def _each(
+        self,
+        type_: Type,
+        what: str,
+        plan: Callable[[Box, cst.Dict], DictEdit | None],
+        *,
+        required: bool = True,
+    ) -> None:
+        """Plan the edit of each dict display that this value may come from."""
+        boxes = [box for box in pick(type_, Box) if box.kind != "json"]
+        literals = [(box, box.origin) for box in boxes if isinstance(box.origin, cst.Dict)]
+        is_opaque = (
+            type_ >= FOREIGN
+            or pick(type_, Json)
+            or any(isinstance(box.origin, cst.Call) for box in boxes)
+        )
+        if required and (is_opaque or not (literals or pick(type_, Wire))):
+            self._refuse(f"{what} is not written out as a dict here")
+        for box, display in literals:
+            written = {text_of(e.key) for e in display.elements if isinstance(e, cst.DictElement)}
+            if late := [k for k in _CHANGED_KEYS if k not in written and self.facts.read(box, k)]:
+                self._refuse(f"`{late[0]}` is set after {what} is made")
+            if change := plan(box, display):
+                self.claimed.add(box)
+                self.plan.edit(
+                    self.clients,
+                    display,
+                    functools.partial(_edit_dict, display=display, change=change),
+                )
+
+    def _params(self, box: Box, display: cst.Dict) -> DictEdit | None:
+        message, configuration = (self.facts.read(box, key) for key in ("message", "configuration"))
+        values = _values(display)
+        if "message" in values or message:
+            self._each(message, "the message", self._message)
+        if "configuration" in values or configuration:
+            self._each(configuration - NONE, "the configuration", self._configuration)
+        elif self.request.rest and vocabulary.SEND in self.request.operations and message:
+
+            def return_at_once(file: File, entries: Entries) -> None:
+                entries.put("configuration", f"{{{file.text('returnImmediately')}: True}}")
+                file.differs(display, "0.3 Python agents answered this at once; others waited")
+
+            return return_at_once
+        return _drop_zero_length if "historyLength" in values else None
+
+    def _message(self, box: Box, display: cst.Dict) -> DictEdit:
+        rest = self.request.rest
+        parts = self.facts.read(box, "content" if rest else "parts")
+        if parts or not any(isinstance(e, cst.StarredDictElement) for e in display.elements):
+            self._each(self.facts.iterate(parts), "a part", self._part)
+
+        def change(file: File, entries: Entries) -> None:
+            entries.drop("kind")
+            entries.rename("content", "parts")
+            if (role := entries["role"]) and not rest:
+                name = vocabulary.ROLES.get(text_of(role) or "")
+                entries.put(
+                    "role",
+                    file.text(name)
+                    if name
+                    else f"{file.text('ROLE_')} + {file.operand(role)}.upper()",
+                )
+
+        return change
+
+    def _part(self, box: Box, display: cst.Dict) -> DictEdit:
+        values = _values(display)
+        inner = values.get("file") or (values.get("data") if self.request.rest else None)
+        members = entries_of(inner) or {}
+        if inner and (not members or not members.keys() <= {*_FILE_MEMBERS, "data"}):
+            self._refuse(f"{self.plan.quote(inner)} could not be flattened into its part")
+
+        def change(file: File, entries: Entries) -> None:
+            for key in ("kind", "type", *(["file", "data"] if inner else [])):
+                entries.drop(key)
+            for key, entry in members.items():
+                entries.put(_FILE_MEMBERS.get(key, key), file.code(entry.value))
+
+        return change
+
+    def _configuration(self, box: Box, display: cst.Dict) -> DictEdit:
+        if self.facts.read(box, "pushNotificationConfig") or self.facts.read(
+            box, "pushNotification"
+        ):
+            self._refuse("its webhook would start to receive 1.0 events")
+        rest = self.request.rest
+
+        def change(file: File, entries: Entries) -> None:
+            blocking = entries["blocking"]
+            if blocking:
+                entries.put(
+                    "returnImmediately", negated(file.code(blocking)), instead_of="blocking"
+                )
+            elif rest:
+                entries.put("returnImmediately", "True")
+            _drop_zero_length(file, entries)
+
+        return change
+
+
+def _values(display: cst.Dict) -> dict[str | None, cst.BaseExpression]:
+    return {text_of(e.key): e.value for e in display.elements if isinstance(e, cst.DictElement)}
+
+
+def _edit_dict(file: File, display: cst.Dict, change: DictEdit) -> str:
+    entries = Entries(file, display)
+    change(file, entries)
+    return entries.render()
+
+
+def _drop_zero_length(file: File, entries: Entries) -> None:
+    """0 used to mean the whole history. It now means none of it."""
+    length = entries["historyLength"]
+    if isinstance(length, cst.Integer):
+        if not length.evaluated_value:
+            entries.drop("historyLength")
+    elif length and not file.code(length).endswith("None"):
+        entries.put("historyLength", f"{file.operand(length)} or None")
+
+
+def _replace(code: str, old: str, new: str) -> str:
+    return code.replace(old, new)
+
+
+def _drop_version(code: str) -> str:
+    return _OLD_ROUTE.sub(lambda m: vocabulary.GET_CARD.route if "card" in m[0] else "", code)
+
+
+def other_uses(plan: Plan, claimed: Mapping[Value, set[Client]]) -> None:
+    """Refuse a client whose payload or method name the program also looks at for itself."""
+    facts = plan.facts
+    for node, type_ in list(facts.types.items()):
+        if not type_ or node not in facts.index.places or isinstance(node, cst.ImportAlias):
+            continue
+        call, parent = facts.index.call_taking(node), facts.index.parent(node)
+        is_shown_ = (
+            is_shown(facts, node)
+            and not is_logged(facts, node)
+            and not facts.index.enclosing(node, cst.Raise)
+        )
+        goes_to_sdk = call is not None and bool(facts.symbol(call.func) or facts.sdk_method(call))
+        values = facts.contents(type_) if is_shown_ or goes_to_sdk else type_
+        for value in values & claimed.keys():
+            if isinstance(value, Text):
+                is_used = (
+                    (is_shown_ and not isinstance(parent, cst.FormattedStringExpression))
+                    or (is_shown_ and value.value in wire.OLD_METHODS)
+                ) or use_of(facts, node) is Use.COMPARED
+            else:
+                read = key_read(facts, node)
+                is_used = (
+                    is_shown_ or goes_to_sdk or (read is not None and read.key in _CHANGED_KEYS)
+                )
+            if is_used and parent not in plan.edits:
+                plan.refuse(
+                    claimed[value],
+                    f"{plan.quote(facts.index.parent(parent) if isinstance(parent, cst.Arg) else parent)} also uses what is sent",
+                )

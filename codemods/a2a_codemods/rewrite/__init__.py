@@ -1,0 +1,1 @@
+"""Applies rules to a module and turns the result back into tidy source."""

@@ -1,0 +1,113 @@
+"""Puts rewritten statements back into their blocks, with their comments and their TODOs."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import libcst as cst
+from libcst import matchers
+
+from a2a_codemods.analysis.syntax import Node
+from a2a_codemods.findings import Finding, Outcome
+
+if TYPE_CHECKING:
+    from a2a_codemods.rewrite.file import File
+
+# Marks a rewritten statement until the module is text again, when its line can be counted.
+# That costs far less than libcst's position metadata. No Python source holds a NUL.
+_MARK = "#\0"
+_MARKED_LINE = re.compile(rf"[ \t]*{_MARK}(\S+)\r?")
+
+
+def annotate(
+    file: "File", original: Any, results: list[cst.CSTNode], findings: Iterable[Finding]
+) -> list[cst.CSTNode]:
+    """Put a statement's findings above what it became. A removed one leaves only comments."""
+    texts = [f.comment for f in findings if f.outcome is not Outcome.REWRITTEN]
+    marks = [_MARK + f.rule for f in findings if f.outcome is Outcome.REWRITTEN]
+    if results == [original] and not texts:
+        return results
+    if isinstance(original, cst.SimpleStatementLine) and results:
+        results = _one_per_line(original, cst.ensure_type(results[0], cst.SimpleStatementLine))
+        texts = _lost_comments(file, original, results) + texts
+    present = {line.comment.value for line in original.leading_lines if line.comment}
+    added = [cst.EmptyLine(comment=cst.Comment(t)) for t in texts + marks if t not in present]
+    if not results:
+        return [*original.leading_lines, *added]
+    first: Any = results[0]
+    if isinstance(first, cst.EmptyLine):
+        return [*added, *results]
+    return [first.with_changes(leading_lines=[*first.leading_lines, *added]), *results[1:]]
+
+
+def _one_per_line(
+    original: cst.SimpleStatementLine, line: cst.SimpleStatementLine
+) -> list[cst.CSTNode]:
+    if len(original.body) > 1 or len(line.body) == 1:
+        return [line] if line.body else []
+    extra = [cst.SimpleStatementLine([small]) for small in line.body[1:]]
+    return [line.with_changes(body=line.body[:1]), *extra] if line.body else []
+
+
+def _lost_comments(
+    file: "File", original: cst.SimpleStatementLine, results: Sequence[cst.CSTNode]
+) -> list[str]:
+    """The comments that went with a dropped argument, or with the whole line."""
+    bare = original.with_changes(leading_lines=())
+    if "#" not in file.raw(bare):
+        return []
+    kept = "".join(map(file.raw, results))
+    found = (
+        cst.ensure_type(c, cst.Comment).value for c in matchers.findall(bare, matchers.Comment())
+    )
+    return [comment for comment in found if comment not in kept]
+
+
+def rebuild(node: Node, changes: Mapping[str, Any]) -> Node:
+    """`with_changes`, where a block's body may hold the comments of removed statements."""
+    if isinstance(node, cst.SimpleStatementSuite):
+        return node.with_changes(body=changes["body"] or [cst.Pass()])
+    if not isinstance(node, cst.IndentedBlock | cst.Module):
+        return node.with_changes(**changes)
+    body: list[Any] = []
+    waiting: list[cst.EmptyLine] = []
+    for item in changes["body"]:
+        if isinstance(item, cst.EmptyLine):
+            waiting.append(item)
+            continue
+        if waiting:
+            own = [line for line in item.leading_lines]
+            spaced = (
+                own
+                and not own[0].comment
+                and not any(
+                    line.comment and not line.comment.value.startswith(_MARK) for line in waiting
+                )
+            )
+            kept = [line for line in waiting if line.comment] if spaced else waiting
+            item = item.with_changes(leading_lines=[*kept, *own])
+        body.append(item)
+        waiting = []
+    if not body and isinstance(node, cst.IndentedBlock):
+        return node.with_changes(
+            body=[cst.SimpleStatementLine([cst.Pass()], leading_lines=waiting)]
+        )
+    footer = [*(line for line in waiting if line.comment), *node.footer]
+    return node.with_changes(body=body, footer=footer)
+
+
+def strip_marks(code: str) -> tuple[str, list[Finding]]:
+    """The source without its marks, and a finding at the line that each one stood above."""
+    lines: list[str] = []
+    findings = []
+    for line in code.split("\n"):
+        if _MARK in line and (marked := _MARKED_LINE.fullmatch(line)):
+            findings.append(Finding(len(lines) + 1, marked[1], Outcome.REWRITTEN))
+        else:
+            lines.append(line)
+    return "\n".join(lines), findings
+
+
+def mark(line: cst.SimpleStatementLine, rule: str) -> cst.SimpleStatementLine:
+    marked = cst.EmptyLine(comment=cst.Comment(_MARK + rule))
+    return line.with_changes(leading_lines=[*line.leading_lines, marked])

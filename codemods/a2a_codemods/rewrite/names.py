@@ -1,0 +1,193 @@
+"""Decides how a name that a rule needs is spelled in a file, and where it must be imported."""
+
+import functools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import libcst as cst
+
+from a2a_codemods.analysis.facts import Facts, ParsedModule
+from a2a_codemods.analysis.statements import bound_name, imported_module
+from a2a_codemods.analysis.syntax import find
+from a2a_codemods.analysis.values import SdkName, pick
+from a2a_codemods.sdk.facts import NEW, OLD
+
+_ALIASES = {("a2a.compat.v0_3", "types"): "v03"}
+# Stands for the class in a constructor call that a rule has made up.
+MADE_UP = "_"
+
+
+class Import(NamedTuple):
+    """`from module import name as local`, or `import module` if there is no name."""
+
+    module: str
+    name: str | None
+    local: str
+
+
+class Binding(NamedTuple):
+    """An import that the file already has."""
+
+    imported: Import
+    alias: cst.ImportAlias
+    line: cst.CSTNode
+    scope: cst.CSTNode
+    for_type_checking: bool
+
+
+class Names:
+    def __init__(self, facts: Facts, module: ParsedModule, support_module: str) -> None:
+        self.facts = facts
+        self.module = module
+        self.support_module = support_module
+        # Each new import, with the statement that it should stand beside.
+        self.wanted: dict[tuple[Import, cst.CSTNode], None] = {}
+
+    @functools.cached_property
+    def bindings(self) -> list[Binding]:
+        return sorted(self._bindings(), key=lambda binding: self.facts.index.order(binding.alias))
+
+    def _bindings(self) -> Iterator[Binding]:
+        index = self.facts.index
+        for alias in self.module.nodes(cst.ImportAlias):
+            statement = index.parent(alias)
+            if isinstance(statement, cst.ImportFrom):
+                imported = Import(
+                    imported_module(statement), alias.evaluated_name, bound_name(alias)
+                )
+            else:
+                imported = Import(alias.evaluated_name, None, bound_name(alias))
+            guards = (n.test for n in index.lineage(alias) if isinstance(n, cst.If))
+            checking = any(n.value == "TYPE_CHECKING" for g in guards for n in find(g, cst.Name))
+            yield Binding(imported, alias, index.statement(alias), index.scope(alias), checking)
+
+    def is_sdk(self, binding: Binding) -> bool:
+        from_sdk = binding.imported.module.partition(".")[0] == "a2a"
+        return from_sdk or bool(pick(self.facts.type_of(binding.alias), SdkName))
+
+    def spell(self, module: str, name: str | None, at: cst.CSTNode) -> str:
+        visible = self._visible(at)
+        for binding in visible:
+            if spelling := self._spelling_through(binding, module, name):
+                return spelling
+        local = _ALIASES.get((module, name or ""), name or module)
+        while self._is_taken(local, module, name):
+            local = f"A2A{local}" if local[0].isupper() else f"a2a_{local}"
+        self.wanted[Import(module, name, local), self._anchor(module, visible, at)] = None
+        return local
+
+    def unused(self, name: str) -> str:
+        """A name for a new variable."""
+        return self.unused(f"served_{name}") if name in self._variables else name
+
+    def still_resolves(self, reference: cst.BaseExpression, name: str) -> bool:
+        """Whether a reference to a name that 1.x keeps will find it, once imports are fixed."""
+        if isinstance(reference, cst.Attribute):
+            module = self.facts.external(reference.value)
+            return not module or NEW.exports(module, name)
+        if not isinstance(reference, cst.Name) or reference.value == MADE_UP:
+            return False
+        starred = (
+            imported_module(statement)
+            for statement in self.module.nodes(cst.ImportFrom)
+            if isinstance(statement.names, cst.ImportStar)
+        )
+        lost = [m for m in starred if OLD.exports(m, name) and not NEW.exports(m, name)]
+        return not lost or reference.value in self._variables
+
+    def _visible(self, at: cst.CSTNode) -> list[Binding]:
+        """The imports in force at a node, innermost first."""
+        index = self.facts.index
+        scopes = [n for n in index.lineage(at) if isinstance(n, cst.FunctionDef | cst.Module)]
+        annotating = index.in_annotation(at)
+        in_body = any(
+            index.field(n) == "body" and index.parent(n) is scopes[0] for n in index.lineage(at)
+        )
+        found = [
+            binding
+            for binding in self.bindings
+            if binding.scope in scopes
+            and (annotating or not binding.for_type_checking)
+            and (binding.scope is not scopes[0] or self._precedes(binding, at, in_body))
+        ]
+        return sorted(found, key=lambda b: (scopes.index(b.scope), b.for_type_checking))
+
+    def _precedes(self, binding: Binding, at: cst.CSTNode, in_body: bool) -> bool:
+        """Whether an import of the same scope has surely run by the time a node is reached."""
+        index = self.facts.index
+        if not in_body or index.order(binding.line) > index.order(at):
+            return False
+        block = index.parent(binding.line)
+        if isinstance(binding.scope, cst.Module) or isinstance(index.parent(block), cst.Try):
+            return True
+        return block in index.lineage(at)
+
+    @staticmethod
+    def _spelling_through(binding: Binding, module: str, name: str | None) -> str | None:
+        has, local = binding.imported, binding.imported.local
+        if name and has.name == name and (has.module == module or _same_in_1_x(has, module)):
+            return local
+        whole = f"{has.module}.{has.name}" if has.name else has.module
+        if whole == module and not binding.for_type_checking:
+            prefix = module if not has.name and not binding.alias.asname else local
+            return f"{prefix}.{name}" if name else prefix
+        return None
+
+    def _is_taken(self, local: str, module: str, name: str | None) -> bool:
+        """Whether the file has a variable of this name that is something else."""
+        if any(w.local == local and w[:2] != (module, name) for w, _ in self.wanted):
+            return True
+        imports = [b for b in self.bindings if b.imported.local == local]
+        if imports:
+            return not all(
+                b.imported[:2] == (module, name) or (self.is_sdk(b) and b.imported.name == name)
+                for b in imports
+            )
+        return local in self._variables
+
+    @functools.cached_property
+    def _variables(self) -> set[str]:
+        path = self.module.scope.path
+        scopes = (s for s in self.facts.scopes.values() if s.path == path and not s.is_class)
+        return {name for scope in scopes for name in scope.names}
+
+    def _anchor(self, module: str, visible: list[Binding], at: cst.CSTNode) -> cst.CSTNode:
+        """The statement beside which a new import belongs.
+
+        What needs the SDK goes where the file imports the SDK, so that an optional dependency
+        stays optional.
+        """
+        index, tree = self.facts.index, self.module.tree
+        lineage = list(index.lineage(at))
+        is_optional = (
+            module.startswith(("a2a", "starlette", "fastapi")) or module == self.support_module
+        )
+        if is_optional:
+            beside = [binding for binding in visible if self.is_sdk(binding)]
+            if beside:
+                alike = [
+                    b for b in beside if b.scope is beside[0].scope and b.imported.module == module
+                ]
+                return (alike or beside)[0].line
+            functions = [n for n in lineage if isinstance(n, cst.FunctionDef) and n.body in lineage]
+            lazily = [b for b in self.bindings if self.is_sdk(b) and not b.for_type_checking]
+            if lazily and functions and isinstance(functions[-1].body, cst.IndentedBlock):
+                return lineage[lineage.index(functions[-1].body) - 1]
+        top_level = lineage[-2]
+        leading = [b.line for b in self.bindings if index.parent(b.line) is tree]
+        if leading and index.order(leading[0]) < index.order(top_level):
+            return leading[0]
+        return next(line for line in tree.body if line is top_level or not _is_docstring(line))
+
+
+def _same_in_1_x(has: Import, module: str) -> bool:
+    """Whether an SDK import gives this 1.x name, if need be once its module is corrected."""
+    public = not has.module.startswith(("a2a.compat", "a2a.grpc"))
+    return has.module.partition(".")[0] == "a2a" and public and NEW.home(has.name or "") == module
+
+
+def _is_docstring(line: cst.CSTNode) -> bool:
+    match line:
+        case cst.SimpleStatementLine(body=[cst.Expr(value=cst.SimpleString())]):
+            return True
+    return False

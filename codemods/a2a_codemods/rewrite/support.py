@@ -1,0 +1,105 @@
+"""Writes a project's support module: the `runtime` definitions that it uses, and no others."""
+
+import ast
+import functools
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import resources
+
+from a2a_codemods.rewrite.layout import from_import, name_order
+
+_HEADER = (
+    '"""Helpers for a2a-sdk 1.x, written by a2a-codemod. This file is yours to keep and edit."""'
+)
+
+
+@dataclass(frozen=True)
+class _Definition:
+    code: str
+    needs: frozenset[str]
+
+
+@dataclass(frozen=True)
+class _Import:
+    module: str
+    # What follows `import`; empty for a plain `import module`.
+    spelling: str
+
+
+def _read(source: str) -> tuple[dict[str, _Definition], dict[str, _Import]]:
+    definitions, imports = {}, {}
+    lines, start = source.splitlines(), 0
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                found = _Import(alias.name, "")
+                if isinstance(node, ast.ImportFrom):
+                    found = _Import(node.module or "", ast.unparse(alias))
+                if not found.module.startswith("a2a_codemods"):
+                    imports[alias.asname or alias.name] = found
+        elif name := _name_of(node):
+            needs = frozenset(n.id for n in ast.walk(node) if isinstance(n, ast.Name))
+            definitions[name] = _Definition(
+                "\n".join(lines[start : node.end_lineno]).strip(), needs
+            )
+        start = node.end_lineno or start
+    return definitions, imports
+
+
+def _name_of(node: ast.stmt) -> str | None:
+    match node:
+        case ast.Assign(targets=[ast.Name(id=name)]):
+            return name
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+            return name
+    return None
+
+
+@functools.cache
+def _runtime() -> tuple[dict[str, _Definition], dict[str, _Import]]:
+    folder = resources.files("a2a_codemods") / "runtime"
+    files = sorted((f for f in folder.iterdir() if f.name.endswith(".py")), key=lambda f: f.name)
+    return _read("\n".join(file.read_text(encoding="utf-8") for file in files))
+
+
+def render(names: Iterable[str], existing: str = "") -> str:
+    """The support module for these names. What an earlier run wrote stays as it is."""
+    definitions, imports = _runtime()
+    defined, imported = _read(existing)
+    needed: set[str] = set()
+    pending = list(names)
+    while pending:
+        name = pending.pop()
+        if name not in needed and name not in defined:
+            needed.add(name)
+            pending += definitions[name].needs if name in definitions else ()
+    bodies = [definition.code for name, definition in definitions.items() if name in needed]
+    if not bodies:
+        return existing
+    block = _import_block(imports[name] for name in needed & imports.keys() - imported.keys())
+    lines = (existing or _HEADER).splitlines()
+    head = [
+        n for n in ast.parse("\n".join(lines)).body if isinstance(n, ast.Import | ast.ImportFrom)
+    ]
+    end = (head[-1].end_lineno or 1) if head else 1
+    lines[end:end] = ["", block] if block else []
+    return "\n\n\n".join(["\n".join(lines), *bodies]) + "\n"
+
+
+def _import_block(imports: Iterable[_Import]) -> str:
+    names = defaultdict(list)
+    for found in imports:
+        # A renamed import gets a line of its own, as isort has it.
+        renamed = found.spelling if " as " in found.spelling else ""
+        names[bool(found.spelling), found.module, renamed].append(found.spelling)
+    sections = defaultdict(list)
+    for (is_from, module, _), spellings in sorted(names.items()):
+        lines = (
+            from_import(module, sorted(spellings, key=name_order), "    ")
+            if is_from
+            else f"import {module}"
+        )
+        sections[module.partition(".")[0] not in sys.stdlib_module_names].append(lines)
+    return "\n\n".join("\n".join(sections[key]) for key in sorted(sections))

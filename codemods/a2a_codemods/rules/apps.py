@@ -1,0 +1,170 @@
+import libcst as cst
+from a2a_translator import vocabulary
+
+from a2a_codemods.analysis.servers import APP_METHODS, makers
+from a2a_codemods.analysis.syntax import argument, method_name, receiver
+from a2a_codemods.rewrite.arguments import Arguments
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import call_arguments, is_available, survey_servers
+from a2a_codemods.rules.handler import as_async, card_variable
+from a2a_codemods.sdk import changes
+
+RULE = Rule(
+    id="apps",
+    reason="""
+        The application classes are gone; the SDK gives routes for an app of your own. Unless
+        `--only-1.0` is given, they keep answering 0.3 callers, and the card stays at its old path.
+    """,
+    before="""
+        from a2a.server.apps import A2AStarletteApplication
+
+        app = A2AStarletteApplication(agent_card=card, http_handler=handler).build(rpc_url="/a2a")
+    """,
+    after="""
+        from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
+        from starlette.applications import Starlette
+
+        app = Starlette(
+            routes=[
+                *create_agent_card_routes(card),
+                *create_agent_card_routes(card, card_url="/.well-known/agent.json"),
+                *create_jsonrpc_routes(handler, "/a2a", enable_v0_3_compat=True),
+            ],
+        )
+    """,
+)
+
+_PATHS = ("agent_card_url", "rpc_url", "extended_agent_card_url")
+
+
+def _framework(file: File, app: str) -> str:
+    if app == "A2AStarletteApplication":
+        return file.imported("starlette.applications", "Starlette")
+    return file.imported("fastapi", "FastAPI")
+
+
+def _routes(file: File, app: cst.Call, mount: cst.Call | None) -> str:
+    given = call_arguments(file, app)
+    paths = call_arguments(file, mount) if mount else None
+    card_path, rpc_path = (paths[name] if paths else None for name in _PATHS[:2])
+    card, handler = given["agent_card"], given["http_handler"]
+    if not card or not handler or given.has_spread:
+        file.manual(app, "give the card and the request handler to these routes")
+    if given["extended_agent_card"] or given["extended_card_modifier"]:
+        file.differs(
+            app, "the extended card is served by the request handler, not at a path of its own"
+        )
+    if given["max_content_length"]:
+        file.differs(
+            app, "1.x has no `max_content_length`; limit the body's size in front of the app"
+        )
+
+    card_code = card_variable(file, app) or (file.code(card) if card else "None")
+    modifier = given["card_modifier"]
+    options = {"card_modifier": as_async(file, modifier)} if modifier else {}
+    is_rest = file.facts.symbol(app.func) == "A2ARESTFastAPIApplication"
+    card_url = file.code(card_path) if card_path else None
+    if is_rest and rpc_path:
+        card_url = f"{file.operand(rpc_path)} + {card_url or file.text(vocabulary.CARD_PATH)}"
+    card_routes = file.sdk("create_agent_card_routes")
+    routes = [file.call(card_routes, card_code, **options, card_url=card_url)]
+    if file.job.serve_0_3 and not card_path and not is_rest:
+        routes.append(
+            file.call(
+                card_routes, card_code, **options, card_url=file.text(vocabulary.OLD_CARD_PATH)
+            )
+        )
+
+    builder = given["context_builder"]
+    options = {"context_builder": file.code(builder)} if builder else {}
+    if file.job.serve_0_3:
+        options["enable_v0_3_compat"] = "True"
+    handler_code = file.code(handler) if handler else "None"
+    if is_rest:
+        prefix = file.code(rpc_path) if rpc_path else None
+        routes.append(
+            file.call(file.sdk("create_rest_routes"), handler_code, **options, path_prefix=prefix)
+        )
+    else:
+        url = file.code(rpc_path) if rpc_path else file.text("/")
+        routes.append(file.call(file.sdk("create_jsonrpc_routes"), handler_code, url, **options))
+    return file.bracketed("[", (f"*{route}" for route in routes), "]")
+
+
+def _mounts(file: File, app: cst.Call) -> list[cst.Call]:
+    return file.job.derive(survey_servers).apps.get(app, [])
+
+
+def _options(file: File, build: cst.Call) -> Arguments:
+    """What `build` passes on to the web framework."""
+    arguments = call_arguments(file, build)
+    for name in _PATHS:
+        arguments.drop(name)
+    return arguments
+
+
+def _is_plain_build(file: File, call: cst.Call) -> bool:
+    return method_name(call) == "build" and not _options(file, call).inside()
+
+
+@RULE.on(cst.Call)
+def constructor(node: cst.Call, file: File) -> str | None:
+    """An app that is stored to be built later becomes the built app."""
+    app = file.facts.symbol(node.func)
+    if app not in changes.APPS:
+        return None
+    mounts = _mounts(file, node)
+    paths = [
+        [value for name in _PATHS[:2] if (value := call_arguments(file, m)[name])] for m in mounts
+    ]
+    agree = len({tuple(map(file.raw, values)) for values in paths}) <= 1
+    if not agree or not all(
+        is_available(file, value, node) for values in paths for value in values
+    ):
+        file.manual(node, "give these routes the paths that were passed when the app was built")
+        mounts = []
+    is_holder = not all(_is_plain_build(file, mount) for mount in _mounts(file, node))
+    framework = _framework(file, "A2AStarletteApplication" if is_holder else app)
+    return file.call(framework, routes=_routes(file, node, mounts[0] if mounts else None))
+
+
+@RULE.on(cst.Call)
+def mount(node: cst.Call, file: File) -> str | None:
+    method = method_name(node)
+    if method not in APP_METHODS or not (apps := file.facts.classes(receiver(node)) & changes.APPS):
+        return None
+    source, app = receiver(node), min(apps)
+    if isinstance(source, cst.Call) and file.facts.symbol(source.func):
+        routes = _routes(file, source, node)
+    elif all(
+        _is_plain_build(file, m)
+        for maker in makers(file.facts, source)
+        for m in [node, *_mounts(file, maker)]
+    ) and _is_plain_build(file, node):
+        return file.code(source)
+    else:
+        routes = f"{file.operand(source)}.routes"
+    if method == "routes":
+        return routes
+    is_starlette = app == "A2AStarletteApplication"
+    if method == "add_routes_to_app":
+        target = argument(node, 0, "app") or cst.Name("app")
+        if is_starlette:
+            return file.call(f"{file.operand(target)}.routes.extend", routes)
+        return file.call(file.support("with_routes"), file.code(target), routes)
+    options = _options(file, node)
+    if not is_starlette and (options.has_spread or "dependencies" in options):
+        return file.call(file.support("with_routes"), options.render(_framework(file, app)), routes)
+    if own := options["routes"]:
+        routes = f"[*{file.operand(own)}, *{routes}]"
+    elif options.has_spread:
+        return file.call(file.support("with_routes"), options.render(_framework(file, app)), routes)
+    options.put("routes", routes)
+    return file.call(_framework(file, app), *options.as_list())
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def annotation(node: cst.BaseExpression, file: File) -> str | None:
+    app = file.facts.symbol(node)
+    return _framework(file, app) if app in changes.APPS and file.index.in_annotation(node) else None

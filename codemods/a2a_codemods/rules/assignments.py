@@ -1,0 +1,86 @@
+import libcst as cst
+
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.syntax import is_name
+from a2a_codemods.analysis.uses import Use, is_written, use_of
+from a2a_codemods.rewrite.file import File, Job
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import assigned_field, holder, may_be_none
+
+RULE = Rule(
+    id="assignments",
+    reason="""
+        A protobuf field cannot be given None, a message or a list with `=`. And copying into a
+        field also changes what was read from it earlier, which assigning never did.
+    """,
+    before="""
+        from a2a.types import Task, TaskStatus
+
+        def restart(task: Task, status: TaskStatus) -> None:
+            task.status = status
+            task.artifacts = None
+    """,
+    after="""
+        from a2a.types import Task, TaskStatus
+
+        def restart(task: Task, status: TaskStatus) -> None:
+            task.status.CopyFrom(status)
+            task.ClearField("artifacts")
+    """,
+)
+
+
+def _held_elsewhere(job: Job) -> set[str]:
+    """The names of the message fields whose value the project keeps hold of."""
+    facts = job.facts
+    return {
+        access.name
+        for node in facts.everywhere(cst.Attribute)
+        if (access := field_access(facts, node)) and access.is_submessage
+        if use_of(facts, node) in (Use.PASSED_ON, Use.DEFAULTED)
+    }
+
+
+@RULE.on(cst.Assign)
+def assign(node: cst.Assign, file: File) -> str | None:
+    assigned = assigned_field(file, node)
+    if not assigned or not assigned[1].on_message or not assigned[1].new:
+        return None
+    (target, access), value = assigned, node.value
+    owner, name = holder(file, target, access), file.text(access.new_name)
+    is_empty = isinstance(value, cst.List | cst.Dict) and not value.elements and access.is_container
+    if is_name(value, "None") or is_empty:
+        return f"{owner}.ClearField({name})"
+    may_be_unset = (
+        access.old.optional
+        and may_be_none(file, value)
+        and not isinstance(value, cst.BinaryOperation)
+    )
+    is_scalar = access.new.type == "scalar" and not access.is_container
+    if (is_scalar or access.is_struct or access.name == "timestamp") and not may_be_unset:
+        return (
+            f"{file.code(target)} = {file.code(value)}"
+            if access.name != "timestamp"
+            else file.call(file.support("set_field"), owner, name, file.code(value))
+        )
+    if is_scalar and access.old.bare_type == "str" and not access.new.presence:
+        return f"{file.code(target)} = {file.operand(value)} or {file.text('')}"
+    is_held = access.name in file.job.derive(_held_elsewhere)
+    if access.is_submessage and not (may_be_unset or is_held or access.is_struct):
+        return file.call(f"{owner}.{access.new_name}.CopyFrom", file.code(value))
+    return file.call(file.support("set_field"), owner, name, file.code(value))
+
+
+@RULE.on(cst.Attribute)
+def other_target(node: cst.Attribute, file: File) -> None:
+    """A field set among several targets, or by unpacking, cannot be turned into a call."""
+    access = field_access(file.facts, node)
+    if not access or not access.on_message or not is_written(file.facts, node):
+        return
+    statement = file.index.parent(file.index.parent(node))
+    is_simple = isinstance(statement, cst.Assign) and len(statement.targets) == 1
+    is_augmented = isinstance(file.index.parent(node), cst.AugAssign)
+    if not (is_simple or is_augmented) and (access.is_container or access.is_submessage):
+        file.manual(
+            node, f"`{access.name}` cannot be assigned; use CopyFrom, or `del` and `extend`"
+        )

@@ -1,0 +1,151 @@
+from collections.abc import Callable
+
+import libcst as cst
+from a2a_translator import vocabulary
+
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.syntax import entries_of, is_name, items_of, key_of, text_of
+from a2a_codemods.analysis.values import Box, pick
+from a2a_codemods.rewrite.arguments import Arguments, Entries
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import call_arguments
+from a2a_codemods.sdk.facts import NEW
+
+RULE = Rule(
+    id="client-setup",
+    reason="""
+        `A2AClient` was a thin wrapper around the JSON-RPC transport, and becomes that transport.
+        `ClientFactory.connect` is `create_client`. Headers under a call context's `http_kwargs`,
+        `Authorization` included, are no longer sent; they move to `service_parameters`.
+    """,
+    before="""
+        from a2a.client import ClientCallContext
+
+        context = ClientCallContext(state={"http_kwargs": {"headers": headers, "timeout": 5}})
+    """,
+    after="""
+        from a2a.client import ClientCallContext
+
+        context = ClientCallContext(service_parameters=headers, timeout=5)
+    """,
+)
+
+_CONTEXT_FIELDS = {"headers": "service_parameters", "timeout": "timeout"}
+_ADVICE = {
+    "consumers": "1.x has no consumers; call them in the loop over the client's events",
+    "extensions": "pass extensions with each call, through `with_a2a_extensions`",
+    "extra_transports": "register these transports on a ClientFactory",
+    "interceptors": "a bare transport takes no interceptors; create the client with ClientFactory",
+}
+
+
+def context_fields(file: File, http_kwargs: cst.BaseExpression | None) -> dict[str, str] | None:
+    """ClientCallContext's keywords for a literal `http_kwargs`, if it has keywords for all."""
+    entries = entries_of(http_kwargs)
+    if entries is None or not entries.keys() <= _CONTEXT_FIELDS.keys():
+        return None
+    return {_CONTEXT_FIELDS[key]: file.code(entry.value) for key, entry in entries.items()}
+
+
+def _refuse(file: File, arguments: Arguments, *names: str) -> None:
+    for name in names:
+        value = arguments[name]
+        if value and (is_name(value, "None") or items_of(value) == []):
+            arguments.drop(name)
+        elif value:
+            file.manual(arguments.call, _ADVICE[name])
+
+
+@RULE.on(cst.Call)
+def constructor(node: cst.Call, file: File) -> str | None:
+    name = file.facts.symbol(node.func)
+    if name not in _CONSTRUCTORS:
+        return None
+    return _CONSTRUCTORS[name](file, call_arguments(file, node))
+
+
+def _jsonrpc_client(file: File, arguments: Arguments) -> str:
+    _refuse(file, arguments, "interceptors", "extensions")
+    return arguments.render(file.support("jsonrpc_client"))
+
+
+def _config(file: File, arguments: Arguments) -> str:
+    _refuse(file, arguments, "extensions")
+    arguments.rename("supported_transports", "supported_protocol_bindings")
+    if configs := arguments["push_notification_configs"]:
+        # Only the first was ever sent.
+        listed = items_of(configs)
+        first = file.code(listed[0]) if listed else f"next(iter({file.code(configs)}), None)"
+        arguments.put("push_notification_config", first, instead_of="push_notification_configs")
+    return arguments.render(file.code(arguments.call.func))
+
+
+def _factory(file: File, arguments: Arguments) -> str:
+    _refuse(file, arguments, "consumers")
+    return arguments.render(file.code(arguments.call.func))
+
+
+def _call_context(file: File, arguments: Arguments) -> str | None:
+    state = arguments["state"]
+    entries = entries_of(state) or {}
+    fields = (
+        context_fields(file, entries["http_kwargs"].value) if "http_kwargs" in entries else None
+    )
+    if fields is not None and isinstance(state, cst.Dict):
+        others = Entries(file, state)
+        others.drop("http_kwargs")
+        return file.call(
+            file.code(arguments.call.func),
+            state=others.render() if len(entries) > 1 else None,
+            **fields,
+        )
+    boxes = pick(file.facts.type_of(state), Box)
+    if any(file.facts.read(box, "http_kwargs") for box in boxes) or "http_kwargs" in entries:
+        return file.call(
+            file.support("call_context"), arguments.render(file.code(arguments.call.func))
+        )
+    return None
+
+
+def _minimal_card(file: File, arguments: Arguments) -> str:
+    if "transports" not in arguments:
+        arguments.put("transports", f"[{file.text(vocabulary.JSONRPC)}]")
+    return arguments.render(file.code(arguments.call.func))
+
+
+_CONSTRUCTORS: dict[str, Callable[[File, Arguments], str | None]] = {
+    "A2AClient": _jsonrpc_client,
+    "JsonRpcTransport": _jsonrpc_client,
+    "ClientConfig": _config,
+    "ClientFactory": _factory,
+    "ClientCallContext": _call_context,
+    "minimal_agent_card": _minimal_card,
+}
+
+
+@RULE.on(cst.Call)
+def factory_method(node: cst.Call, file: File) -> str | None:
+    method = file.facts.sdk_method(node)
+    if not method or method.owner != "ClientFactory" or method.name not in ("create", "connect"):
+        return None
+    arguments = call_arguments(file, node)
+    _refuse(file, arguments, "consumers", "extensions", "extra_transports")
+    if method.name == "create":
+        arguments.fit(list(NEW["ClientFactory"].methods["create"].parameters))
+        return arguments.render(file.code(node.func))
+    arguments.fit(list(NEW["create_client"].signature.parameters))
+    return arguments.render(file.sdk("create_client"))
+
+
+@RULE.on(cst.Subscript)
+def stored_http_kwargs(node: cst.Subscript, file: File) -> None:
+    access = field_access(file.facts, node.value)
+    if (
+        access
+        and access.is_of("ClientCallContext", "state")
+        and text_of(key_of(node)) == "http_kwargs"
+    ):
+        file.manual(
+            node, "`http_kwargs` is ignored; use the context's `service_parameters` and `timeout`"
+        )

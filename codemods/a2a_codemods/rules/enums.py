@@ -1,0 +1,129 @@
+import libcst as cst
+
+from a2a_codemods.analysis.syntax import argument, is_name, key_of, text_of
+from a2a_codemods.analysis.uses import Use, handlers_around, is_tested, use_of
+from a2a_codemods.analysis.values import NONE, Sdk
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import enum_function, enum_member, int_enum
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import NEW, OLD
+
+RULE = Rule(
+    id="enums",
+    reason="""
+        `TaskState` and `Role` are now protobuf enums: their members have new names and are plain
+        integers. The enum itself cannot be called, looped over or given to `isinstance`, and the
+        former `unknown` state is 0, which is false.
+    """,
+    before="""
+        from a2a.types import Task, TaskState
+
+        def is_done(task: Task) -> bool:
+            return task.status.state is TaskState.completed
+    """,
+    after="""
+        from a2a.types import Task, TaskState
+
+        def is_done(task: Task) -> bool:
+            return task.status.state == TaskState.TASK_STATE_COMPLETED
+    """,
+)
+
+
+@RULE.on(cst.Attribute)
+def member(node: cst.Attribute, file: File) -> str | None:
+    enum = file.facts.symbol(node.value)
+    if OLD[enum].kind != "enum":
+        return None
+    value = OLD[enum].members.get(node.attr.value)
+    if value is None:
+        if node.attr.value not in NEW[enum].members and node.attr.value.islower():
+            file.manual(node, f"{enum} is no longer a Python enum and has no `{node.attr.value}`")
+        return file.raw(node)
+    if enum == "In":
+        return file.text(str(value))
+    name = (
+        changes.INT_ENUMS[enum][str(value)]
+        if enum in changes.INT_ENUMS
+        else node.attr.value.upper()
+    )
+    return f"{file.renamed(node.value, enum)}.{name}"
+
+
+@RULE.on(cst.Attribute)
+def location_text(node: cst.Attribute, file: File) -> str | None:
+    """Where an API key goes is now a plain string, as is a binding read from a card."""
+    if node.attr.value in ("value", "name") and "In" in file.facts.classes(node.value):
+        return file.code(node.value)
+    return None
+
+
+@RULE.on(cst.Call)
+def look_up(node: cst.Call, file: File) -> str | None:
+    enum = file.facts.symbol(node.func)
+    if OLD[enum].kind != "enum" or not (value := argument(node, 0, "value")):
+        return None
+    if enum not in changes.INT_ENUMS:
+        return file.code(value) if enum == "In" else f"{file.code(node.func)}({file.code(value)})"
+    parse = enum_function(file, enum, "parse_{}")
+    return enum_member(file, enum, text_of(value)) or f"{parse}({file.code(value)})"
+
+
+@RULE.on(cst.Subscript)
+def look_up_by_name(node: cst.Subscript, file: File) -> str | None:
+    enum = file.facts.symbol(node.value)
+    if enum not in changes.INT_ENUMS or not (key := key_of(node)):
+        return None
+    if member := enum_member(file, enum, str(OLD[enum].members.get(text_of(key) or ""))):
+        return member
+    if "KeyError" in handlers_around(file.facts, node):
+        file.manual(node, "a name that is no member now raises ValueError; catch that")
+    text = f"{file.operand(key)}.replace({file.text('_')}, {file.text('-')})"
+    return f"{enum_function(file, enum, 'parse_{}')}({text})"
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def whole_enum(node: cst.BaseExpression, file: File) -> str | None:
+    enum = file.facts.symbol(node)
+    if enum not in changes.INT_ENUMS or file.index.in_annotation(node):
+        return None
+    outer = next(
+        n
+        for n in file.index.lineage(node)
+        if not isinstance(file.index.parent(n), cst.Tuple | cst.Element | cst.BinaryOperation)
+    )
+    call = file.index.call_taking(outer)
+    if file.facts.calls(call, "isinstance"):
+        return "int"
+    if use_of(file.facts, node) is Use.INSPECTED and not isinstance(
+        file.index.parent(node), cst.Attribute
+    ):
+        return file.support("STATE_TEXT" if enum == "TaskState" else "ROLE_TEXT")
+    if file.facts.calls(call, "getattr", "hasattr"):
+        file.manual(
+            node,
+            f"the members of {enum} have new names, such as {next(reversed(NEW[enum].members))}",
+        )
+    return None
+
+
+@RULE.on(cst.Comparison)
+def identity(node: cst.Comparison, file: File) -> str | None:
+    (target, *others), sides = node.comparisons, (node.left, node.comparisons[0].comparator)
+    if others or not isinstance(target.operator, cst.Is | cst.IsNot) or is_name(sides[1], "None"):
+        return None
+    if not any(
+        int_enum(file.facts.type_of(side)) or "In" in file.facts.classes(side) for side in sides
+    ):
+        return None
+    operator = "==" if isinstance(target.operator, cst.Is) else "!="
+    return f"{file.operand(sides[0])} {operator} {file.operand(sides[1])}"
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def truth(node: cst.BaseExpression, file: File) -> str | None:
+    type_ = file.facts.type_of(node)
+    if type_ - NONE == {Sdk("TaskState")} and is_tested(file.facts, node):
+        return f"{file.rest(node, atomic=True)} is not None"
+    return None

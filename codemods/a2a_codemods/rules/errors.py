@@ -1,0 +1,183 @@
+import libcst as cst
+from a2a_translator import vocabulary
+
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.syntax import alternatives, is_name, text_of
+from a2a_codemods.analysis.uses import is_logged, is_shown, is_written
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import call_arguments, class_of
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import NEW, OLD
+
+RULE = Rule(
+    id="errors",
+    reason="""
+        Errors are exceptions in their own right, with no wrapper and no `.code`. A client raises
+        the agent's error itself, which is no `A2AClientError`; that class now means only that
+        the agent could not be reached.
+    """,
+    before="""
+        from a2a.client import A2AClientError
+        from a2a.types import InternalError
+        from a2a.utils.errors import ServerError
+
+        try:
+            call_other_agent()
+        except A2AClientError:
+            raise ServerError(error=InternalError(message="no answer"))
+    """,
+    after="""
+        from a2a.types import InternalError
+        from a2a.utils.errors import A2AError
+
+        try:
+            call_other_agent()
+        except A2AError:
+            raise InternalError(message="no answer")
+    """,
+)
+
+_CODES = {error.code for error in vocabulary.ERRORS}
+_ALL = changes.ERRORS | changes.ERROR_WRAPPERS | changes.CLIENT_ERRORS
+
+
+@RULE.on(cst.Call)
+def constructor(node: cst.Call, file: File) -> str | None:
+    error = file.facts.symbol(node.func)
+    if error not in _ALL:
+        return None
+    arguments = call_arguments(file, node)
+    if error in changes.ERROR_WRAPPERS:
+        inner = arguments["error"] or arguments["root"]
+        return (
+            file.code(inner)
+            if inner and not is_name(inner, "None")
+            else f"{file.sdk('InternalError')}()"
+        )
+    if (
+        error == "A2AClientHTTPError"
+        and (status := arguments["status_code"])
+        and (message := arguments["message"])
+    ):
+        text = f"{file.text('HTTP Error {}: {}')}.format({file.code(status)}, {file.code(message)})"
+        if isinstance(status, cst.Integer) and (literal := text_of(message)) is not None:
+            text = file.text(f"HTTP Error {status.value}: {literal}")
+        return f"{file.sdk('A2AClientError')}({text})"
+    if error in changes.CLIENT_ERRORS:
+        return arguments.render(file.renamed(node.func, changes.successor(error) or error))
+    if error == "JSONRPCError":
+        code = arguments["code"]
+        if not code or file.raw(code) not in map(str, _CODES):
+            file.differs(node, "a 1.x server sends a code outside the specification as -32603")
+        return arguments.render(file.support("agent_error"))
+    arguments.drop("code")
+    successor = changes.successor(error) or error
+    default = OLD[error].fields["message"].default
+    if (
+        "message" not in arguments
+        and not arguments.has_spread
+        and default != NEW[successor].fields["message"].default
+    ):
+        arguments.put("message", file.text(str(default)))
+    return arguments.render(file.renamed(node.func, successor))
+
+
+@RULE.on(cst.Attribute)
+def read(node: cst.Attribute, file: File) -> str | None:
+    access = field_access(file.facts, node)
+    if not access or not access.owners & _ALL or is_written(file.facts, node):
+        return None
+    if access.name in ("error", "root"):
+        return file.code(node.value)
+    function = {"code": "error_code", "status_code": "http_status"}.get(access.name)
+    if access.name == "message" and access.owners & changes.CLIENT_ERRORS:
+        _note_wording(file, node)
+    return f"{file.support(function)}({file.code(node.value)})" if function else None
+
+
+def _note_wording(file: File, node: cst.CSTNode) -> None:
+    if not is_logged(file.facts, node):
+        file.differs(node, "the client words its errors differently")
+
+
+@RULE.on(cst.Name)
+def wording(node: cst.Name, file: File) -> None:
+    if file.facts.classes(node) & changes.CLIENT_ERRORS and is_shown(file.facts, node):
+        _note_wording(file, node)
+
+
+@RULE.on(cst.Attribute)
+def class_name(node: cst.Attribute, file: File) -> None:
+    if node.attr.value == "__name__" and (subject := class_of(file, node.value)):
+        renamed = file.facts.classes(subject) & (changes.RENAMED.keys() | {"A2AClientError"})
+        if renamed and not is_logged(file.facts, node):
+            file.differs(node, f"the class {min(renamed)} has another name on 1.x")
+
+
+def _is_matched_against(file: File, node: cst.BaseExpression) -> bool:
+    """Whether a class is being caught or tested for, and not raised or derived from."""
+    outer = next(
+        n
+        for n in file.index.lineage(node)
+        if not isinstance(file.index.parent(n), cst.Tuple | cst.Element | cst.BinaryOperation)
+    )
+    parent = file.index.parent(outer)
+    is_base = isinstance(parent, cst.Arg) and file.index.field(parent) == "bases"
+    return (
+        not is_base
+        and file.index.field(outer) not in ("func", "exc")
+        and not is_written(file.facts, node)
+    )
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def caught(node: cst.BaseExpression, file: File) -> str | None:
+    error = file.facts.symbol(node)
+    if error not in ("A2AClientError", "A2AClientJSONRPCError") or not _is_matched_against(
+        file, node
+    ):
+        return None
+    if error == "A2AClientError" or file.index.in_annotation(node):
+        return file.sdk("A2AError")
+    return file.support("AGENT_ERRORS")
+
+
+@RULE.on(cst.Tuple)
+def caught_together(node: cst.Tuple, file: File) -> str | None:
+    errors = [file.facts.symbol(element.value) for element in node.elements]
+    if not changes.CLIENT_ERRORS.intersection(errors):
+        return None
+    star = {"A2AClientJSONRPCError": "*"}
+    members = list(
+        dict.fromkeys(
+            star.get(error, "") + file.code(e.value)
+            for error, e in zip(errors, node.elements, strict=True)
+        )
+    )
+    if len(members) == 1 and file.index.field(node) == "type":
+        return members[0].lstrip("*")
+    return f"({', '.join(members)}{',' * (len(members) == 1)})"
+
+
+@RULE.on(cst.Try)
+def handler_order(node: cst.Try, file: File) -> cst.Try | None:
+    """A timeout is now a kind of transport error, so its handler has to come first."""
+    caught = [
+        {file.facts.symbol(c) for c in alternatives(h.type)} if h.type else set()
+        for h in node.handlers
+    ]
+    broad = [i for i, names in enumerate(caught) if names & changes.TRANSPORT_ERRORS]
+    wide = [i for i, names in enumerate(caught) if names & {"A2AClientError", "ServerError"}]
+    for shadowed in (*broad[1:], *wide[1:]):
+        file.manual(
+            node.handlers[shadowed],
+            "an earlier handler now catches these errors too; merge the two",
+        )
+    timeout = next((i for i, names in enumerate(caught) if "A2AClientTimeoutError" in names), None)
+    if not broad or timeout is None or timeout <= broad[0]:
+        return None
+    rewritten = file.with_children_rewritten(node)
+    handlers = list(rewritten.handlers)
+    handlers.insert(broad[0], handlers.pop(timeout))
+    return rewritten.with_changes(handlers=handlers)

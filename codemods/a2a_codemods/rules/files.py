@@ -1,0 +1,80 @@
+import libcst as cst
+
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.syntax import argument, is_name, method_name, receiver
+from a2a_codemods.analysis.uses import Use, use_of
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+
+RULE = Rule(
+    id="files",
+    reason="""
+        A file's `bytes` held base64 text; a part's `raw` holds the bytes themselves. Encoding on
+        the way in and decoding on the way out are removed, or added where the text is wanted.
+    """,
+    before="""
+        import base64
+
+        from a2a.types import FilePart, FileWithBytes
+
+        def attach(content: bytes) -> FilePart:
+            return FilePart(file=FileWithBytes(bytes=base64.b64encode(content).decode(), name="a.bin"))
+    """,
+    after="""
+        from a2a.types import Part
+
+        def attach(content: bytes) -> Part:
+            return Part(raw=content, filename="a.bin")
+    """,
+)
+
+_ENCODERS = ("base64.b64encode", "base64.standard_b64encode")
+_DECODERS = ("base64.b64decode", "base64.standard_b64decode")
+
+
+def _is_content(file: File, node: cst.CSTNode | None) -> bool:
+    access = field_access(file.facts, node)
+    return access is not None and access.is_of("FileWithBytes", "bytes")
+
+
+@RULE.on(cst.BaseExpression)
+def write(node: cst.BaseExpression, file: File) -> str | None:
+    slot = file.facts.slots.get(node)
+    if not slot or (slot.owner, slot.name) != ("FileWithBytes", "bytes") or is_name(node, "None"):
+        return None
+    if isinstance(node, cst.Attribute) and _is_content(file, node):
+        return f"{file.operand(node.value)}.raw"
+    encoded = (
+        receiver(node) if isinstance(node, cst.Call) and method_name(node) == "decode" else node
+    )
+    if (
+        isinstance(encoded, cst.Call)
+        and file.facts.calls(encoded, *_ENCODERS)
+        and len(encoded.args) == 1
+    ):
+        return file.code(encoded.args[0].value)
+    return f"{file.imported('base64')}.b64decode({file.rest(node)})"
+
+
+@RULE.on(cst.Call)
+def decode(node: cst.Call, file: File) -> str | None:
+    if not file.facts.calls(node, *_DECODERS) or not (text := argument(node, 0, "s")):
+        return None
+    if isinstance(text, cst.Call) and method_name(text) == "encode":
+        text = receiver(text)
+    is_content = isinstance(text, cst.Attribute) and _is_content(file, text)
+    return (
+        f"{file.operand(text.value)}.raw"
+        if isinstance(text, cst.Attribute) and is_content
+        else None
+    )
+
+
+@RULE.on(cst.Attribute)
+def read(node: cst.Attribute, file: File) -> str | None:
+    if not _is_content(file, node):
+        return None
+    raw = f"{file.operand(node.value)}.raw"
+    if use_of(file.facts, node) in (Use.TESTED, Use.WRITTEN, Use.NONE_TESTED):
+        return raw
+    return f"{file.imported('base64')}.b64encode({raw}).decode()"

@@ -1,0 +1,119 @@
+import libcst as cst
+
+from a2a_codemods.analysis.facts import Slot
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.syntax import key_of, method_name
+from a2a_codemods.analysis.uses import (
+    Use,
+    handlers_around,
+    is_serialized,
+    is_tested,
+    is_written,
+    outermost,
+    use_of,
+)
+from a2a_codemods.analysis.values import NONE, Box, Function, pick, sdk_names
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import holds_repeated
+
+RULE = Rule(
+    id="lists",
+    reason="""
+        A message's lists and maps are protobuf containers. They cannot be added together, written
+        as JSON or assigned into, and `isinstance(x, list)` is false. A missing map key is created.
+    """,
+    before="""
+        from a2a.types import AgentSkill
+
+        def labels(skill: AgentSkill) -> list[str]:
+            return skill.tags + ["a2a"]
+    """,
+    after="""
+        from a2a.types import AgentSkill
+
+        def labels(skill: AgentSkill) -> list[str]:
+            return list(skill.tags) + ["a2a"]
+    """,
+)
+
+_LIST_ONLY_METHODS = {"copy", "index", "count"}
+
+
+@RULE.on(cst.Name, cst.Attribute, cst.Call)
+def as_builtin(node: cst.BaseExpression, file: File) -> str | None:
+    facts = file.facts
+    type_ = facts.type_of(node)
+    if not holds_repeated(type_) or is_written(facts, node):
+        return None
+    boxes = [box for box in pick(type_, Box) if box.kind in ("repeated", "map")]
+    kind = "dict" if boxes[0].kind == "map" else "list"
+    outer = outermost(facts, node)
+    parent, call = file.index.parent(outer), file.index.call_taking(outer)
+    called = file.index.method_call_on(outer)
+    if (
+        kind == "dict"
+        and isinstance(parent, cst.Subscript)
+        and "KeyError" not in handlers_around(facts, node)
+    ):
+        return None
+    holds_scalars = not facts.classes(node) and not sdk_names(facts.contents(type_))
+    needs_builtin = (
+        isinstance(parent, cst.BinaryOperation)
+        or (kind == "dict" and isinstance(parent, cst.Subscript) and not is_written(facts, parent))
+        or (called is not None and called[0] in _LIST_ONLY_METHODS)
+        or facts.calls(call, "isinstance", "type")
+        or is_serialized(facts, outer)
+        or (holds_scalars and outer not in facts.slots and _escapes(file, outer))
+    )
+    if not needs_builtin or is_tested(facts, node):
+        return None
+    code = file.rest(node)
+    if isinstance(node, cst.Attribute) or not type_ >= NONE or outer is not node:
+        return (
+            f"{kind}({code})"
+            if isinstance(node, cst.Attribute) or not type_ >= NONE
+            else f"{kind}({code} or ())"
+        )
+    return f"{kind}({code}) if {code} else None"
+
+
+def _escapes(file: File, node: cst.CSTNode) -> bool:
+    """Whether a list goes where it may well be taken for a real one, or be written as JSON."""
+    parent, call = file.index.parent(node), file.index.call_taking(node)
+    if isinstance(parent, cst.DictElement | cst.Return):
+        return True
+    if (
+        not call
+        or use_of(file.facts, node) is not Use.PASSED_ON
+        or method_name(call) in ("join", "extend", "update")
+    ):
+        return False
+    return not pick(file.facts.type_of(call.func), Function) and "." in (
+        file.facts.external(call.func) or "."
+    )
+
+
+@RULE.on(cst.AugAssign)
+def extend(node: cst.AugAssign, file: File) -> str | None:
+    type_ = file.facts.type_of(node.target)
+    if not holds_repeated(type_) or not isinstance(node.operator, cst.AddAssign):
+        return None
+    access = field_access(file.facts, node.target)
+    if access:
+        file.facts.slots[node.value] = Slot(access.owner, access.name, access.old.type)
+    return f"{file.operand(node.target)}.extend({file.code(node.value)})"
+
+
+@RULE.on(cst.Assign)
+def replace_item(node: cst.Assign, file: File) -> str | None:
+    target = node.targets[0].target
+    if not isinstance(target, cst.Subscript):
+        return None
+    type_ = file.facts.type_of(target.value)
+    if not holds_repeated(type_) or not sdk_names(file.facts.contents(type_)):
+        return None
+    if key_of(target) and len(node.targets) == 1:
+        return f"{file.operand(target)}.CopyFrom({file.code(node.value)})"
+    file.manual(node, "a message's list takes no slice assignment; use `del` and `extend`")
+    return None

@@ -1,0 +1,154 @@
+import re
+
+import libcst as cst
+
+from a2a_codemods.analysis import mocks
+from a2a_codemods.analysis.syntax import alternatives, path_of, text_of
+from a2a_codemods.analysis.uses import Use, is_written, use_of
+from a2a_codemods.analysis.values import Box, Instance, pick
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.names import MADE_UP
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import NEW, OLD
+
+RULE = Rule(
+    id="names",
+    reason="""
+        Any other mention of a 0.3 name, in annotations too, gets the name of its successor. One
+        that has none is marked.
+    """,
+    before="""
+        from a2a.types import DataPart, MessageSendParams, TextPart
+
+        def send(params: "MessageSendParams", extra: list[TextPart | DataPart]) -> None: ...
+    """,
+    after="""
+        from a2a.types import Part, SendMessageRequest
+
+        def send(params: "SendMessageRequest", extra: list[Part]) -> None: ...
+    """,
+)
+
+# Classes that share their successor with others, and so cannot be told apart by it.
+_MERGED = changes.PARTS - {"Part"} | changes.SCHEMES
+
+
+@RULE.on(cst.Import, cst.ImportFrom)
+def imports(node: cst.CSTNode, file: File) -> cst.CSTNode:
+    """Imports are settled last, once it is known which names are still used."""
+    return node
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def reference(node: cst.BaseExpression, file: File) -> str | None:
+    facts = file.facts
+    name = facts.symbol(node)
+    if not name or is_written(facts, node) or not _names_it_directly(file, node):
+        return None
+    if name == "ClientEvent" or name == "UpdateEvent":
+        return re.sub(r"Task\w*", lambda match: file.sdk(match[0]), OLD[name].type)
+    successor = changes.successor(name)
+    if not successor:
+        file.manual(node, f"1.x has no {name}")
+        return None
+    is_value = not file.index.in_annotation(node) and file.index.field(node) != "func"
+    if is_value and use_of(facts, node) is Use.PASSED_ON and not _is_in_alias(file, node):
+        is_shifted = (
+            OLD[name].kind == "function"
+            and not list(NEW[successor].signature.parameters)[:2]
+            == list(OLD[name].signature.parameters)[:2]
+            and len(OLD[name].signature.parameters) > 1
+        )
+        if name in _MERGED or is_shifted:
+            file.manual(
+                node, f"{name} became {successor}, which is not the same; check how this is used"
+            )
+    if name == "EventQueue" and facts.calls(file.index.call_taking(node), *mocks.FACTORIES):
+        return file.sdk("EventQueueLegacy")
+    return file.renamed(node, successor)
+
+
+def _names_it_directly(file: File, node: cst.BaseExpression) -> bool:
+    """Whether this is the imported name, and not a variable that was given the class."""
+    if isinstance(node, cst.Attribute):
+        return not pick(file.facts.type_of(node.value), Instance)
+    name = cst.ensure_type(node, cst.Name).value
+    return (
+        name in OLD or name == MADE_UP or any(b.imported.local == name for b in file.names.bindings)
+    )
+
+
+def _is_in_alias(file: File, node: cst.CSTNode) -> bool:
+    return (
+        any(
+            box.kind == "alias"
+            for outer in file.index.lineage(node)
+            for box in pick(file.facts.type_of(outer), Box)
+        )
+        or file.index.enclosing(node, cst.TypeAlias) is not None
+        or file.facts.calls(file.index.call_taking(node), "typing.cast")
+    )
+
+
+@RULE.on(cst.BinaryOperation)
+def union_members(node: cst.BinaryOperation, file: File) -> str | None:
+    members = alternatives(node)
+    if len(members) == 1 or not any(
+        file.facts.symbol(member) in changes.RENAMED.keys() | changes.REPLIES for member in members
+    ):
+        return None
+    spellings = [
+        file.raw(m)
+        for member in members
+        for m in alternatives(file.rewritten(member).with_changes(lpar=(), rpar=()))
+    ]
+    return " | ".join(dict.fromkeys(spellings))
+
+
+@RULE.on(cst.SimpleString)
+def quoted_annotation(node: cst.SimpleString, file: File) -> str | None:
+    inner = file.facts.quoted.get(node)
+    if not inner or file.rewritten(inner) is inner:
+        return None
+    return f"{node.prefix}{node.quote}{file.code(inner)}{node.quote}"
+
+
+@RULE.on(cst.Assign)
+def fallback(node: cst.Assign, file: File) -> str | None:
+    """`except ImportError: TextPart = None` must define the name that is now imported."""
+    handler = file.index.enclosing(node, cst.ExceptHandler)
+    imported = (
+        {b.imported.local: file.facts.symbol(b.alias) for b in file.names.bindings}
+        if handler
+        else {}
+    )
+    targets = [path_of(target.target) or "" for target in node.targets]
+    if not any(imported.get(target) in changes.RENAMED for target in targets):
+        return None
+    renamed = (changes.RENAMED.get(imported.get(target, ""), target) for target in targets)
+    return " = ".join([*dict.fromkeys(renamed), file.code(node.value)])
+
+
+@RULE.on(cst.List, cst.Tuple)
+def exports(node: cst.List | cst.Tuple, file: File) -> cst.CSTNode | None:
+    match file.index.parent(node):
+        case cst.Assign(targets=[cst.AssignTarget(target=cst.Name(value="__all__"))]):
+            imported = {b.imported.local: file.facts.symbol(b.alias) for b in file.names.bindings}
+        case _:
+            return None
+    symbols = {element: imported.get(text_of(element.value) or "") for element in node.elements}
+    gone = {
+        element: name
+        for element, name in symbols.items()
+        if name and changes.successor(name) != name
+    }
+    if not gone:
+        return None
+    file.manual(
+        node, f"{', '.join(gone.values())} can no longer be exported; tell this package's users"
+    )
+    kept = [element for element in node.elements if element not in gone]
+    if kept:
+        kept[-1] = kept[-1].with_changes(comma=node.elements[-1].comma)
+    return node.with_changes(elements=kept)

@@ -1,0 +1,97 @@
+import libcst as cst
+
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import as_constructor, assigned_field, call_arguments, construct
+from a2a_codemods.sdk import changes
+
+RULE = Rule(
+    id="parts",
+    reason="""
+        `TextPart`, `DataPart`, `FilePart` and the two file classes are gone, and so is the `.root`
+        wrapper. One flat `Part` has all their fields.
+    """,
+    before="""
+        from a2a.types import DataPart, FilePart, FileWithUri, Part, TextPart
+
+        parts = [
+            Part(root=TextPart(text="see attached")),
+            Part(root=DataPart(data={"pages": 3})),
+            Part(root=FilePart(file=FileWithUri(uri="https://x.test/a.pdf", name="a.pdf"))),
+        ]
+        print(parts[0].root.text)
+    """,
+    after="""
+        from a2a.helpers import new_data_part
+        from a2a.types import Part
+
+        parts = [
+            Part(text="see attached"),
+            new_data_part({"pages": 3}),
+            Part(url="https://x.test/a.pdf", filename="a.pdf"),
+        ]
+        print(parts[0].text)
+    """,
+)
+
+
+@RULE.on(cst.Call)
+def constructor(node: cst.Call, file: File) -> str | None:
+    model = file.facts.symbol(node.func)
+    if model not in changes.PARTS:
+        return None
+    arguments = call_arguments(file, node)
+    if model == "Part":
+        if root := arguments["root"]:
+            return file.code(root)
+        # pydantic also took the inner part's fields directly.
+        values = {name: value for name in arguments.names if (value := arguments[name])}
+        inner = next((kind for kind, field in changes.PART_KINDS.items() if field in values), None)
+        is_old = inner and (
+            "kind" in values or "file" in values or isinstance(values.get("data"), cst.Dict)
+        )
+        return as_constructor(file, node, inner, values) if inner and is_old else None
+    metadata = arguments["metadata"]
+    if model == "DataPart" and (data := arguments["data"]):
+        if not metadata:
+            return file.call(file.sdk("new_data_part"), file.code(data))
+        value = file.imported("google.protobuf.struct_pb2", "Value")
+        arguments.put("data", file.call(value, struct_value=file.code(data)))
+    if model == "FilePart" and (inner_file := arguments["file"]):
+        code = file.code(inner_file)
+        if not metadata:
+            return code
+        if file.facts.symbol(getattr(inner_file, "func", None)) in changes.FILES:
+            flat = call_arguments(file, cst.ensure_type(inner_file, cst.Call))
+            flat.put("metadata", file.code(metadata))
+            return construct(file, file.facts.symbol(flat.call.func), flat)
+        return file.call(file.support("copy_with"), code, metadata=file.code(metadata))
+    return construct(file, model, arguments)
+
+
+@RULE.on(cst.Attribute)
+def unwrap(node: cst.Attribute, file: File) -> str | None:
+    access = field_access(file.facts, node)
+    if access and access.is_of(changes.PARTS, "root", "file") and not is_written(file.facts, node):
+        return file.code(node.value)
+    return None
+
+
+@RULE.on(cst.Assign)
+def assign(node: cst.Assign, file: File) -> str | None:
+    target = node.targets[0].target
+    if (
+        isinstance(target, cst.Name)
+        and len(node.targets) == 1
+        and node.value is not file.rewritten(node.value)
+    ):
+        # `part = part.root` has nothing left to do.
+        return "" if file.code(node.value) == target.value else None
+    if not (assigned := assigned_field(file, node)) or not assigned[1].is_of(
+        changes.PARTS, "root", "file"
+    ):
+        return None
+    method = "CopyFrom" if assigned[1].name == "root" else "MergeFrom"
+    return f"{file.operand(assigned[0].value)}.{method}({file.code(node.value)})"

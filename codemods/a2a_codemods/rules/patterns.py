@@ -1,0 +1,232 @@
+import libcst as cst
+
+from a2a_codemods.analysis.syntax import find, is_name, path_of, text_of, walk
+from a2a_codemods.analysis.values import Box, pick
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import enum_member, has_field, int_enum
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import OLD
+
+RULE = Rule(
+    id="patterns",
+    reason="""
+        A `case` on a part's class, a response's class or a state's text can no longer match.
+        The class becomes a guard, and the text a member.
+    """,
+    before="""
+        from a2a.types import Part, TextPart
+
+        def show(part: Part) -> None:
+            match part.root:
+                case TextPart(text=words):
+                    print(words)
+    """,
+    after="""
+        from a2a.types import Part
+
+        def show(part: Part) -> None:
+            match part:
+                case Part(text=words) if part.HasField("text"):
+                    print(words)
+    """,
+)
+
+
+class _UnsupportedPattern(Exception):
+    pass
+
+
+class _Case:
+    """One `case` being rewritten: its pattern, and the guards and statements that it gains."""
+
+    def __init__(self, file: File, node: cst.MatchCase) -> None:
+        self.file = file
+        self.guards: list[str] = []
+        self.prologue: list[str] = []
+        self.guard_names = (
+            {name.value for name in find(node.guard, cst.Name)} if node.guard else set()
+        )
+        self.captures = 0
+
+    def pattern(self, node: cst.MatchPattern, subject: str | None) -> str:
+        """`subject` spells the value that the pattern is tried on, if anything does."""
+        file = self.file
+        match node:
+            case cst.MatchAs(pattern=cst.MatchPattern() as inner, name=cst.Name(value=name)):
+                return f"{self.pattern(inner, name)} as {name}"
+            case cst.MatchOr():
+                guards, self.guards = self.guards, []
+                options = [self.pattern(option.pattern, subject) for option in node.patterns]
+                if self.guards and (len(set(options)) > 1 or not subject):
+                    raise _UnsupportedPattern
+                self.guards = guards + [f"({' or '.join(self.guards)})"] * bool(self.guards)
+                return " | ".join(dict.fromkeys(options))
+            case cst.MatchValue():
+                enum = int_enum(file.facts.type_of(node))
+                return (enum and enum_member(file, enum, text_of(node.value))) or file.code(
+                    node.value
+                )
+            case cst.MatchList() | cst.MatchTuple():
+                if any(box.kind == "repeated" for box in pick(file.facts.type_of(node), Box)):
+                    raise _UnsupportedPattern
+                items = [
+                    self.pattern(item.value, None)
+                    if isinstance(item, cst.MatchSequenceElement)
+                    else file.raw(item).rstrip(", ")
+                    for item in node.patterns
+                ]
+                return (
+                    f"[{', '.join(items)}]"
+                    if isinstance(node, cst.MatchList)
+                    else f"({', '.join(items)}{',' * (len(items) == 1)})"
+                )
+            case cst.MatchClass() if OLD[model := file.facts.symbol(node.cls)].kind == "model":
+                return self._model(node, model, subject)
+        return file.raw(file.with_children_rewritten(node))
+
+    def _model(self, node: cst.MatchClass, model: str, subject: str | None) -> str:
+        file = self.file
+        if node.patterns:
+            raise _UnsupportedPattern
+        if model in changes.REPLIES or (model in ("Part", "SecurityScheme") and node.kwds):
+            inner = [k.pattern for k in node.kwds if k.key.value in ("root", "result", "error")]
+            if len(inner) != len(node.kwds):
+                raise _UnsupportedPattern
+            if model in changes.SUCCESSES or model == changes.FAILURE:
+                classes = ["A2AError"] if model == changes.FAILURE else changes.held_by(model)
+                any_of = " | ".join(f"{file.sdk(name)}()" for name in classes)
+                if not inner or (isinstance(inner[0], cst.MatchAs) and not inner[0].pattern):
+                    name = inner[0].name if inner and isinstance(inner[0], cst.MatchAs) else None
+                    return f"({any_of}) as {name.value}" if name else any_of
+            return self.pattern(inner[0], subject) if inner else "_"
+        capture = ""
+        if not subject and self._needs_subject(node, model):
+            self.captures += 1
+            subject = f"matched_{changes.snake_case(changes.successor(model) or model)}" + "_" * (
+                self.captures - 1
+            )
+            capture = f" as {subject}"
+        successor = changes.successor(model)
+        if not successor or model in changes.SCHEMES | changes.ENVELOPES.keys():
+            raise _UnsupportedPattern
+        fields = self._fields(node, model, subject or "")
+        return f"{file.renamed(node.cls, successor)}({', '.join(fields)}){capture}"
+
+    def _needs_subject(self, node: cst.MatchClass, model: str) -> bool:
+        keys = {keyword.key.value for keyword in node.kwds}
+        fields = [OLD[model].fields[key] for key in keys if key in OLD[model].fields]
+        return (
+            model in changes.PART_CONTENT
+            or "final" in keys
+            or any(field.optional for field in fields)
+        )
+
+    def _fields(self, node: cst.MatchClass, model: str, subject: str) -> list[str]:
+        file, fields = self.file, []
+        inner_file = next((k.pattern for k in node.kwds if k.key.value == "file"), None)
+        if content := changes.PART_CONTENT.get(model):
+            if not isinstance(inner_file, cst.MatchClass):
+                tests = [has_field(file, subject, field) for field in content]
+                self.guards.append(tests[0] if len(tests) == 1 else f"({' or '.join(tests)})")
+        for keyword_ in node.kwds:
+            key, pattern = keyword_.key.value, keyword_.pattern
+            variable = (
+                pattern.name.value if isinstance(pattern, cst.MatchAs) and pattern.name else None
+            )
+            old, new = OLD[model].fields.get(key), changes.new_field(model, key)
+            if key == "file" and isinstance(pattern, cst.MatchClass):
+                fields += self._fields(pattern, file.facts.symbol(pattern.cls), subject)
+            elif key == "file" and isinstance(pattern, cst.MatchAs) and not pattern.pattern:
+                self._after(variable, subject)
+            elif key == "final" and isinstance(pattern, cst.MatchSingleton):
+                operator = "in" if is_name(pattern.value, "True") else "not in"
+                self.guards.append(
+                    f"{subject}.status.state {operator} {file.support('FINAL_STATES')}"
+                )
+            elif key == "kind":
+                continue
+            elif (
+                not old
+                or not new
+                or (key == "timestamp")
+                or (old.bare_type == changes.STRUCT_TYPE and not variable)
+            ):
+                raise _UnsupportedPattern
+            else:
+                name = changes.new_field_name(model, key)
+                is_set = has_field(file, subject, name) if new.presence else f"{subject}.{name}"
+                if isinstance(pattern, cst.MatchSingleton) and is_name(pattern.value, "None"):
+                    self.guards.append(f"not {is_set}")
+                    continue
+                fields.append(
+                    f"{name}={self.pattern(pattern, f'{subject}.{name}' if subject else None)}"
+                )
+                value = variable or ""
+                if old.bare_type == changes.STRUCT_TYPE:
+                    value = f"{file.support('plain')}({value})"
+                elif key == "bytes":
+                    value = f"{file.imported('base64')}.b64encode({value}).decode()"
+                if old.optional and isinstance(pattern, cst.MatchAs) and not pattern.pattern:
+                    value = f"{value} if {is_set} else None" if new.presence else f"{value} or None"
+                elif old.optional and not isinstance(pattern, cst.MatchValue | cst.MatchSingleton):
+                    self.guards.append(is_set)
+                self._after(variable, value)
+        return fields
+
+    def _after(self, variable: str | None, value: str) -> None:
+        """Give a captured variable the value that it had in 0.3."""
+        if variable and value != variable:
+            if variable in self.guard_names:
+                raise _UnsupportedPattern
+            self.prologue.append(f"{variable} = {value}")
+
+
+def _concerns_sdk(file: File, pattern: cst.MatchPattern) -> bool:
+    return any(
+        (isinstance(node, cst.MatchClass) and OLD[file.facts.symbol(node.cls)].kind == "model")
+        or (
+            isinstance(node, cst.MatchValue)
+            and text_of(node.value)
+            and int_enum(file.facts.type_of(node))
+        )
+        for node in walk(pattern)
+    )
+
+
+@RULE.on(cst.MatchCase)
+def case(node: cst.MatchCase, file: File) -> cst.MatchCase | None:
+    if not _concerns_sdk(file, node.pattern):
+        return None
+    subject = cst.ensure_type(file.index.parent(node), cst.Match).subject
+    rewriting = _Case(file, node)
+    try:
+        pattern = rewriting.pattern(
+            node.pattern, file.operand(subject) if path_of(subject) else None
+        )
+    except _UnsupportedPattern:
+        file.manual(node, "this pattern cannot match on 1.x; test the fields with HasField")
+        return node.with_changes(body=file.rewritten(node.body))
+    guards = [
+        *rewriting.guards,
+        *(
+            [file.operand(node.guard) if rewriting.guards else file.code(node.guard)]
+            if node.guard
+            else []
+        ),
+    ]
+    guard = f" if {' and '.join(guards)}" if guards else ""
+    template = f"match _:\n case {pattern}{guard}: pass"
+    parsed = cst.ensure_type(cst.parse_statement(template), cst.Match).cases[0]
+    body = file.rewritten(node.body)
+    if rewriting.prologue:
+        prologue = cst.parse_module("\n".join(rewriting.prologue)).body
+        statements = (
+            body.body
+            if isinstance(body, cst.IndentedBlock)
+            else [cst.SimpleStatementLine(body.body)]
+        )  # type: ignore[arg-type]
+        body = cst.IndentedBlock([*prologue, *statements])  # type: ignore[list-item]
+    elif file.raw(parsed.pattern) == file.raw(node.pattern) and not rewriting.guards:
+        return None
+    return parsed.with_changes(body=body, leading_lines=node.leading_lines)

@@ -1,0 +1,135 @@
+import libcst as cst
+
+from a2a_codemods.analysis.fields import Access, field_access
+from a2a_codemods.analysis.syntax import is_name, text_of
+from a2a_codemods.analysis.uses import (
+    Use,
+    compared_with,
+    handlers_around,
+    is_logged,
+    is_tested,
+    use_of,
+)
+from a2a_codemods.analysis.values import NONE
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import has_field, holder, holds_repeated, is_repeatable
+
+RULE = Rule(
+    id="presence",
+    reason="""
+        No field of a protobuf message is ever None. One that is not set reads as `""`, an empty
+        list, or an empty message that counts as true. Tests ask `HasField`, and a value that is
+        passed on is None again where it used to be.
+    """,
+    before="""
+        from a2a.types import Task
+
+        def describe(task: Task) -> str | None:
+            if task.status.message and task.artifacts is None:
+                return task.status.message.task_id
+    """,
+    after="""
+        from a2a.types import Task
+
+        def describe(task: Task) -> str | None:
+            if task.status.HasField("message") and not task.artifacts:
+                return task.status.message.task_id or None
+    """,
+)
+
+
+def _optional(file: File, node: cst.CSTNode) -> Access | None:
+    access = field_access(file.facts, node)
+    return access if access and access.old.optional and access.on_message else None
+
+
+@RULE.on(cst.Comparison)
+def none_test(node: cst.Comparison, file: File) -> str | None:
+    target, subject = node.comparisons[0], node.left
+    if len(node.comparisons) > 1 or not is_name(target.comparator, "None"):
+        return None
+    access = _optional(file, subject)
+    if access and access.new and isinstance(subject, cst.Attribute):
+        owner = holder(file, subject, access)
+        if access.old.bare_type == "bool" and not access.new.presence:
+            file.differs(node, f"1.x cannot tell an unset `{access.name}` from False")
+        is_set = (
+            has_field(file, owner, access.new_name)
+            if access.new.presence
+            else f"{owner}.{access.new_name}"
+        )
+        is_bool = access.new.presence
+    elif isinstance(subject, cst.Name) and holds_repeated(file.facts.type_of(subject)):
+        is_set, is_bool = file.raw(subject), False
+    else:
+        return None
+    if isinstance(target.operator, cst.Is | cst.Equal):
+        return f"not {is_set}"
+    return is_set if is_bool or is_tested(file.facts, node) else f"bool({is_set})"
+
+
+@RULE.on(cst.Attribute)
+def optional_field(node: cst.Attribute, file: File) -> str | None:
+    access = _optional(file, node)
+    if not access or not access.new:
+        return None
+    facts = file.facts
+    use = use_of(facts, node)
+    if use is Use.TESTED:
+        return (
+            has_field(file, holder(file, node, access), access.new_name)
+            if access.is_submessage
+            else None
+        )
+    if use is Use.INSPECTED and handlers_around(facts, node) & {"AttributeError", "TypeError"}:
+        # The code counts on None to raise here.
+        use = (
+            use
+            if "IndexError" in handlers_around(facts, node) or facts.index.method_call_on(node)
+            else Use.PASSED_ON
+        )
+    if use in (Use.INSPECTED, Use.WRITTEN) or not facts.type_of(node) >= NONE:
+        return None
+    if access.new.presence:
+        other = compared_with(facts, node)
+        is_same_if_empty = use is Use.DEFAULTED or text_of(other) or is_name(other, "True")
+        if is_same_if_empty and not access.is_submessage:
+            return None
+        owner = holder(file, node, access)
+        if is_repeatable(node.value):
+            return (
+                f"{owner}.{access.new_name} if {has_field(file, owner, access.new_name)} else None"
+            )
+        return f"{file.support('optional')}({owner}, {file.text(access.new_name)})"
+    if access.old.bare_type == "bool":
+        if use is Use.SHOWN and not is_logged(facts, node):
+            file.differs(node, f"an unset `{access.name}` is now False, not None")
+        return None
+    # A variable that is given a list stays the message's own list; `none_test` knows that.
+    is_aliased = (
+        access.is_container
+        and isinstance(file.index.parent(node), cst.Assign | cst.NamedExpr)
+        and _is_local(file, node)
+    )
+    if (
+        use in (Use.DEFAULTED, Use.COMPARED, Use.GIVEN_TO_SDK)
+        or is_aliased
+        or is_logged(facts, node)
+    ):
+        return None
+    return f"{file.rest(node, atomic=True)} or None"
+
+
+def _is_local(file: File, value: cst.BaseExpression) -> bool:
+    parent = file.index.parent(value)
+    return not isinstance(parent, cst.Assign) or isinstance(parent.targets[0].target, cst.Name)
+
+
+@RULE.on(cst.Attribute)
+def request_configuration(node: cst.Attribute, file: File) -> None:
+    access = field_access(file.facts, node)
+    if access and access.is_of("RequestContext", "configuration"):
+        is_guard = isinstance(file.index.parent(node), cst.BooleanOperation)
+        if use_of(file.facts, node) in (Use.TESTED, Use.NONE_TESTED) and not is_guard:
+            file.differs(node, "`context.configuration` is now empty, not None, when none was sent")

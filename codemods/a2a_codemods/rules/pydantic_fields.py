@@ -1,0 +1,81 @@
+import libcst as cst
+
+from a2a_codemods.analysis.syntax import argument, method_name, path_of, text_of
+from a2a_codemods.analysis.values import External, pick, union
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import is_convertible
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import OLD
+
+RULE = Rule(
+    id="pydantic-fields",
+    reason="""
+        pydantic and FastAPI cannot describe a protobuf message, and fail at import. An annotation
+        teaches them to, and keeps the model's JSON as it was.
+    """,
+    before="""
+        from a2a.types import Task
+        from pydantic import BaseModel
+
+        class Record(BaseModel):
+            task: Task | None = None
+    """,
+    after="""
+        from typing import Annotated
+
+        from a2a.types import Task
+        from pydantic import BaseModel
+
+        from _a2a_support import V03Json
+
+        class Record(BaseModel):
+            task: Annotated[Task, V03Json] | None = None
+    """,
+)
+
+_ROUTE_DECORATORS = {"get", "post", "put", "patch", "delete", "api_route"}
+_MODEL_BASES = ("pydantic", "sqlmodel")
+
+
+def _is_validated(file: File, annotation: cst.Annotation) -> bool:
+    facts, owner = file.facts, file.index.parent(annotation)
+    if isinstance(owner, cst.AnnAssign):
+        cls = facts.scopes.get(file.index.parent(file.index.parent(file.index.parent(owner))))
+        if not cls or not cls.is_class or (path_of(owner.target) or "").startswith("_"):
+            return False
+        decorators = cst.ensure_type(cls.node, cst.ClassDef).decorators
+        marks = facts.bases(cls) | union(facts.type_of(d.decorator) for d in decorators)
+        return any(value.dotted.startswith(_MODEL_BASES) for value in pick(marks, External))
+    function = file.index.enclosing(owner, cst.FunctionDef)
+    return function is not None and any(
+        method_name(d.decorator) in _ROUTE_DECORATORS
+        and (text_of(argument(cst.ensure_type(d.decorator, cst.Call), 0)) or "").startswith("/")
+        for d in function.decorators
+    )
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def field_type(node: cst.BaseExpression, file: File) -> str | None:
+    model = file.facts.symbol(node)
+    if not model or (OLD[model].kind != "model" and model not in changes.INT_ENUMS):
+        return None
+    annotation = file.index.enclosing(node, cst.Annotation)
+    if (
+        not annotation
+        or not _is_validated(file, annotation)
+        or isinstance(file.index.parent(node), cst.Attribute)
+    ):
+        return None
+    if model not in changes.INT_ENUMS and not (
+        changes.is_message(model) and is_convertible(model) and model not in changes.ENVELOPES
+    ):
+        file.manual(
+            node, f"pydantic cannot validate what {model} has become; use a model of your own"
+        )
+        return None
+    code = f"{file.imported('typing', 'Annotated')}[{file.rest(node)}, {file.support('V03Json')}]"
+    if isinstance(file.index.parent(annotation), cst.Param):
+        file.differs(node, "this endpoint still takes 0.3 JSON; callers on 1.0 send another shape")
+        return f"{code[:-1]}, {file.imported('fastapi', 'Body')}()]"
+    return code

@@ -1,0 +1,153 @@
+import libcst as cst
+
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.syntax import argument, is_name, items_of, method_name
+from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.analysis.values import NONE
+from a2a_codemods.rewrite.arguments import Arguments
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import assigned_field, call_arguments, construct, negated
+from a2a_codemods.sdk import changes
+
+RULE = Rule(
+    id="requests",
+    reason="""
+        Requests have no JSON-RPC envelope: what was `params` is the request. Its `id` is the
+        task's and no longer the call's, `blocking` became its opposite, and a push configuration
+        is flat.
+    """,
+    before="""
+        from a2a.types import GetTaskRequest, TaskQueryParams
+
+        request = GetTaskRequest(id="call-1", params=TaskQueryParams(id="task-7"))
+    """,
+    after="""
+        from a2a.types import GetTaskRequest
+
+        request = GetTaskRequest(id="task-7")
+    """,
+)
+
+_SUBSCRIBERS = {"TaskResubscriptionRequest", "resubscribe", "on_resubscribe_to_task"}
+_CONFIG_READERS = {
+    "GetTaskPushNotificationConfigRequest",
+    "get_task_callback",
+    "on_get_task_push_notification_config",
+}
+
+
+@RULE.on(cst.BaseExpression)
+def task_id_params(node: cst.BaseExpression, file: File) -> str | None:
+    """`TaskIdParams` served three calls, each of which now has its own request."""
+    call = file.index.call_taking(node) if node in file.facts.slots else None
+    if not call or file.facts.classes(node) != {"TaskIdParams"}:
+        return None
+    taker = file.facts.symbol(call.func) or method_name(call)
+    if taker not in _SUBSCRIBERS | _CONFIG_READERS:
+        return None
+    inline = (
+        argument(node, None, "id")
+        if isinstance(node, cst.Call) and file.facts.symbol(node.func)
+        else None
+    )
+    task_id = file.code(inline) if inline else f"{file.rest(node, atomic=True)}.id"
+    if taker in _SUBSCRIBERS:
+        return file.call(file.sdk("SubscribeToTaskRequest"), id=task_id)
+    _note_missing_config_id(file, node)
+    return file.call(file.sdk("GetTaskPushNotificationConfigRequest"), task_id=task_id, id=task_id)
+
+
+def _note_missing_config_id(file: File, node: cst.CSTNode) -> None:
+    file.differs(node, "1.x needs the configuration's id; this assumes the default, the task's own")
+
+
+@RULE.on(cst.Call)
+def constructor(node: cst.Call, file: File) -> str | None:
+    model = file.facts.symbol(node.func)
+    if not changes.is_message(model):
+        return None
+    arguments = call_arguments(file, node)
+    if model in changes.ENVELOPES:
+        return file.code(params) if (params := arguments["params"]) else None
+    if (length := arguments["history_length"]) and not (
+        isinstance(length, cst.Integer) and length.evaluated_value
+    ):
+        # 0 used to mean the whole history. It now means none of it.
+        if isinstance(length, cst.Integer):
+            arguments.drop("history_length")
+        elif not is_name(length, "None"):
+            arguments.put("history_length", f"{file.operand(length)} or None")
+    match model:
+        case "MessageSendConfiguration":
+            _invert_blocking(file, arguments)
+        case "PushNotificationAuthenticationInfo" if schemes := arguments["schemes"]:
+            listed = items_of(schemes) or []
+            if len(listed) != 1:
+                file.differs(node, "1.x takes one authentication scheme; this is the first")
+            first = file.code(listed[0]) if listed else f"next(iter({file.code(schemes)}), None)"
+            arguments.put("scheme", first, instead_of="schemes")
+        case "TaskPushNotificationConfig" if config := arguments["push_notification_config"]:
+            task_id = file.code(arguments["task_id"] or cst.Name("None"))
+            if (
+                isinstance(config, cst.Call)
+                and file.facts.symbol(config.func)
+                and not any(arg.star for arg in config.args)
+            ):
+                flat = call_arguments(file, config)
+                flat.put("task_id", task_id)
+                return construct(file, "PushNotificationConfig", flat)
+            return file.call(file.support("copy_with"), file.code(config), task_id=task_id)
+        case "GetTaskPushNotificationConfigParams" if (
+            "push_notification_config_id" not in arguments
+        ):
+            _note_missing_config_id(file, node)
+            arguments.put(
+                "push_notification_config_id", file.code(arguments["id"] or cst.Name("None"))
+            )
+        case "TaskQueryParams":
+            pass
+        case _:
+            return None
+    return construct(file, model, arguments)
+
+
+def _invert_blocking(file: File, arguments: Arguments) -> None:
+    blocking = arguments["blocking"]
+    if is_name(blocking, "True", "None"):
+        arguments.drop("blocking")
+    elif blocking:
+        opposite = (
+            f"{file.operand(blocking)} is False"
+            if file.facts.type_of(blocking) >= NONE
+            else negated(file.code(blocking))
+        )
+        arguments.put("return_immediately", opposite, instead_of="blocking")
+
+
+@RULE.on(cst.Attribute)
+def read(node: cst.Attribute, file: File) -> str | None:
+    access = field_access(file.facts, node)
+    if not access or is_written(file.facts, node):
+        return None
+    envelopes = frozenset(changes.ENVELOPES)
+    if access.is_of(envelopes, "params") or access.is_of(
+        "TaskPushNotificationConfig", "push_notification_config"
+    ):
+        return file.code(node.value)
+    if access.is_of(envelopes, "id"):
+        file.manual(node, "a request no longer has a JSON-RPC id; any `id` it has is the task's")
+        return file.raw(node)
+    if access.is_of("MessageSendConfiguration", "blocking"):
+        return f"not {file.operand(node.value)}.return_immediately"
+    if access.is_of("PushNotificationAuthenticationInfo", "schemes"):
+        return f"[{file.operand(node.value)}.scheme]"
+    return None
+
+
+@RULE.on(cst.Assign)
+def assign(node: cst.Assign, file: File) -> str | None:
+    assigned = assigned_field(file, node)
+    if assigned and assigned[1].is_of("MessageSendConfiguration", "blocking"):
+        return f"{file.operand(assigned[0].value)}.return_immediately = {negated(file.code(node.value))}"
+    return None

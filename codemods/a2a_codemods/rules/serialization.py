@@ -1,0 +1,222 @@
+import libcst as cst
+
+from a2a_codemods.analysis.facts import Slot
+from a2a_codemods.analysis.syntax import (
+    argument,
+    entries_of,
+    find,
+    is_name,
+    method_name,
+    name_arguments,
+    receiver,
+)
+from a2a_codemods.analysis.uses import handlers_around, is_logged, is_shown
+from a2a_codemods.analysis.values import Box, Sdk, pick, sdk_names
+from a2a_codemods.rewrite.arguments import Arguments
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.names import MADE_UP
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import (
+    as_constructor,
+    call_arguments,
+    is_convertible,
+    old_model,
+    parse_old_json,
+    survey_servers,
+)
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import NEW, OLD
+
+RULE = Rule(
+    id="serialization",
+    reason="""
+        Protobuf messages have no `model_*` methods, check no required field, and write other JSON.
+        Since stored data and its readers are still in 0.3's shape, dumping and loading go through
+        the SDK's 0.3 models, at that boundary only.
+    """,
+    before="""
+        from a2a.types import Task
+
+        def save(task: Task) -> str:
+            return task.model_dump_json(exclude_none=True)
+    """,
+    after="""
+        from a2a.types import Task
+
+        from _a2a_support import to_v03
+
+        def save(task: Task) -> str:
+            return to_v03(task).model_dump_json(exclude_none=True)
+    """,
+)
+
+_VALIDATION_ERRORS = {"ValidationError", "ValueError"}
+
+
+def _models(file: File, node: cst.BaseExpression) -> set[str]:
+    return {name for name in file.facts.classes(node) if OLD[name].kind == "model"}
+
+
+@RULE.on(cst.Call)
+def dump(node: cst.Call, file: File) -> str | None:
+    if method_name(node) not in changes.DUMP_METHODS or not (
+        models := _models(file, receiver(node))
+    ):
+        return None
+    if not all(map(is_convertible, models)) or models & changes.ENVELOPES.keys():
+        file.manual(node, f"{min(models)} has no 0.3 form to dump any more; use MessageToDict")
+        return None
+    arguments = Arguments(file, node, [])
+    if {"exclude_unset", "exclude_defaults"} & set(arguments.names):
+        file.differs(node, "a message does not remember which fields were set, so more are written")
+    is_reply = bool(models & changes.REPLIES)
+    if is_reply and not is_logged(file.facts, node):
+        file.differs(
+            node, "the response's JSON-RPC `id` is no longer known, and is written as null"
+        )
+    model = (
+        f"{file.support('to_v03_response' if is_reply else 'to_v03')}({file.code(receiver(node))})"
+    )
+    if models <= changes.FILES:
+        model += ".root.file"
+    return arguments.render(f"{model}.{method_name(node)}")
+
+
+@RULE.on(cst.Call)
+def load(node: cst.Call, file: File) -> str | None:
+    method = method_name(node)
+    if method not in {*changes.LOAD_METHODS, "model_construct"} or not (
+        model := file.facts.symbol(receiver(node))
+    ):
+        return None
+    if OLD[model].kind != "model":
+        return None
+    if method == "model_construct":
+        values = {name: arg.value for name, arg in name_arguments(node, []) if name}
+        return as_constructor(file, node, model, values) if len(values) == len(node.args) else None
+    source = argument(node, 0, "obj")
+    if not source or not is_convertible(model):
+        file.manual(node, f"read this {model} with google.protobuf.json_format.ParseDict")
+        return file.raw(node)
+    if "json" in method or "raw" in method:
+        old = Arguments(file, node, []).render(f"{old_model(file, model)}.{method}")
+        versions = map(
+            file.text, file.job.versions if model == "AgentCard" and _serves(file) else ()
+        )
+        return file.call(file.support("from_v03"), old, *versions)
+    if entries_of(source) is not None and not _is_checked(file, node):
+        file.facts.slots[source] = Slot(model, "root", model)
+        return file.code(source)
+    return parse_old_json(file, model, file.code(source), is_served=_serves(file))
+
+
+def _serves(file: File) -> bool:
+    """Whether the project is a server. If not, a card that it loads describes someone else."""
+    return bool(file.job.derive(survey_servers).apps)
+
+
+def _is_checked(file: File, node: cst.Call) -> bool:
+    """Whether the code expects that building this model may fail."""
+    statement = file.index.statement(node)
+    caught = handlers_around(file.facts, node) & _VALIDATION_ERRORS
+    block = file.index.parent(statement)
+    return "ValidationError" in caught or (
+        bool(caught)
+        and isinstance(block, cst.IndentedBlock)
+        and len(block.body) == 1
+        and file.index.call_taking(node) is None
+        and not any(
+            file.facts.symbol(call.func) in changes.INT_ENUMS for call in find(node, cst.Call)
+        )
+    )
+
+
+@RULE.on(cst.Call)
+def validated_constructor(node: cst.Call, file: File) -> str | None:
+    """A call whose keywords cannot be seen, or that counts on pydantic to check them."""
+    model = file.facts.symbol(node.func)
+    if not changes.is_message(model) or is_name(node.func, MADE_UP):
+        return None
+    spread = [arg for arg in node.args if arg.star]
+    given = call_arguments(file, node).names
+    is_new = any(name not in OLD[model].fields and name in NEW[model].fields for name in given)
+    is_incomplete = any(f.required and name not in given for name, f in OLD[model].fields.items())
+    if (
+        is_new
+        or ("root" in OLD[model].fields and not spread)
+        or not (
+            spread
+            or (is_incomplete and handlers_around(file.facts, node))
+            or _is_checked(file, node)
+        )
+    ):
+        return None
+    if not is_convertible(model):
+        if spread:
+            file.differs(
+                node, "the keys of this dict must now be snake_case fields of the 1.x message"
+            )
+        return None
+    if len(node.args) == 1 and spread:
+        return parse_old_json(file, model, file.code(node.args[0].value))
+    for arg in node.args:
+        file.facts.slots.pop(arg.value, None)
+    return parse_old_json(file, model, Arguments(file, node, []).render("dict"))
+
+
+@RULE.on(cst.Call)
+def copy(node: cst.Call, file: File) -> str | None:
+    if method_name(node) not in ("model_copy", "copy") or not (
+        models := _models(file, receiver(node))
+    ):
+        return None
+    source, update, model = file.code(receiver(node)), argument(node, None, "update"), min(models)
+    if not update:
+        return f"{file.imported('copy')}.deepcopy({source})"
+    entries = entries_of(update) or {}
+    fields = {key: OLD[model].fields.get(key) for key in entries}
+    is_direct = entries and all(
+        field and changes.new_field(model, key) and key not in ("data", "bytes")
+        for key, field in fields.items()
+    )
+    if not is_direct:
+        if not is_convertible(model):
+            file.manual(node, "copy the message with copy.deepcopy, then set the changed fields")
+            return None
+        merged = f"{{**dict({file.support('to_v03')}({source})), **{file.operand(update)}}}"
+        return parse_old_json(file, model, merged)
+    for key, entry in entries.items():
+        file.facts.slots[entry.value] = Slot(model, key, OLD[model].fields[key].type)
+    values = {changes.new_field_name(model, key): file.code(e.value) for key, e in entries.items()}
+    return file.call(file.support("copy_with"), source, **values)
+
+
+@RULE.on(cst.Attribute)
+def other_pydantic_api(node: cst.Attribute, file: File) -> None:
+    name = node.attr.value
+    if name.startswith("model_") or name in ("__dict__", "__fields__", "schema"):
+        models = _models(file, node.value) | {file.facts.symbol(node.value)}
+        if any(OLD[model].kind == "model" for model in models):
+            file.manual(node, f"a protobuf message has no `{name}`; see DESCRIPTOR and ListFields")
+
+
+@RULE.on(cst.Name, cst.Attribute, cst.Subscript, cst.Call)
+def whole_message(node: cst.BaseExpression, file: File) -> None:
+    facts = file.facts
+    type_ = facts.type_of(node)
+    if not (pick(type_, Sdk) or pick(type_, Box)):
+        return
+    call = file.index.call_taking(node)
+    is_pickled = facts.calls(call, "pickle.dumps", "pickle.dump")
+    is_encoded = facts.external(call.func if call else None).endswith(
+        ("jsonable_encoder", "TypeAdapter")
+    )
+    if not (is_pickled or is_encoded or (is_shown(facts, node) and not is_logged(facts, node))):
+        return
+    models = sorted(n for n in sdk_names(facts.contents(type_)) if OLD[n].kind == "model")
+    if models and (is_pickled or is_encoded):
+        file.manual(
+            node, f"a {models[0]} is now a protobuf message; use SerializeToString or MessageToDict"
+        )
+    elif models:
+        file.differs(node, f"a {models[0]} prints in another format")

@@ -1,0 +1,156 @@
+import libcst as cst
+
+from a2a_codemods.analysis.syntax import find, items_of, parameters_of
+from a2a_codemods.analysis.values import Function, Scope, pick
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import TIGHT_EQUAL
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import NEW, OLD
+
+RULE = Rule(
+    id="subclasses",
+    reason="""
+        A store's methods are now always given the call's context, and it must be able to list
+        tasks. An interceptor's one method became two. Other overrides whose signatures changed,
+        and subclasses of models or apps, are marked.
+    """,
+    before="""
+        from a2a.server.tasks import InMemoryTaskStore
+
+        class NoisyStore(InMemoryTaskStore):
+            async def save(self, task):
+                print(task.id)
+                await super().save(task)
+    """,
+    after="""
+        from a2a.server.tasks import InMemoryTaskStore
+
+        class NoisyStore(InMemoryTaskStore):
+            async def save(self, task, context=None):
+                print(task.id)
+                await super().save(task, context)
+    """,
+)
+
+_INTERCEPTOR = "ClientCallInterceptor"
+_LIST = """
+async def list(self, params, context):
+    raise {}("This store cannot list tasks")
+"""
+
+
+def _method(file: File, cls: Scope, name: str) -> cst.FunctionDef | None:
+    found = (
+        f.scope.node
+        for s in file.facts.ancestry(cls)
+        for f in pick(file.facts.read(s, name), Function)
+    )
+    return next((node for node in found if isinstance(node, cst.FunctionDef)), None)
+
+
+def _only_sets_http_options(function: cst.FunctionDef | None) -> bool:
+    """Whether an `intercept` does nothing with the payload but hand it back."""
+    if not function or len(parameters_of(function)) != 6:
+        return False
+    payload = parameters_of(function)[2].name.value
+    mentions = [name for name in find(function.body, cst.Name) if name.value == payload]
+    returned = [(items_of(r.value) or [None])[0] for r in find(function.body, cst.Return)]
+    return all(name in returned for name in mentions)
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def interceptor_base(node: cst.BaseExpression, file: File) -> str | None:
+    parent = file.index.parent(node)
+    if file.facts.symbol(node) != _INTERCEPTOR or file.index.field(parent) != "bases":
+        return None
+    cls = file.facts.scopes[file.index.parent(parent)]
+    if _only_sets_http_options(_method(file, cls, "intercept")):
+        return file.support("HttpInterceptor")
+    return None
+
+
+@RULE.on(cst.ClassDef)
+def subclass(node: cst.ClassDef, file: File) -> cst.ClassDef | None:
+    bases = [name for base in node.bases if (name := file.facts.symbol(base.value))]
+    for base in bases:
+        if OLD[base].kind in ("model", "enum") or base in changes.ERROR_WRAPPERS:
+            file.manual(node, f"{base} can no longer be subclassed this way; wrap it instead")
+        elif base in (
+            "RequestHandler",
+            "Client",
+            "ClientTransport",
+            "A2AClient",
+            *changes.APPS,
+            "JSONRPCApplication",
+        ):
+            file.manual(
+                node, f"{base} has changed or gone; port this subclass to its 1.x interface"
+            )
+    if "TaskStore" not in bases or _method(file, file.facts.scopes[node], "list"):
+        return None
+    rewritten = file.with_children_rewritten(node)
+    if not isinstance(rewritten.body, cst.IndentedBlock):
+        return None
+    code = _LIST.format(file.sdk("UnsupportedOperationError")).replace("    ", file.indent)
+    method = cst.parse_statement(code, file.module.tree.config_for_parsing)
+    return rewritten.with_deep_changes(rewritten.body, body=[*rewritten.body.body, method])
+
+
+def gains_context(file: File, function: cst.CSTNode) -> int | None:
+    """Where an override must now take `context`, counting `self`; None if it need not."""
+    signatures = _signatures(file, function)
+    if not signatures or not isinstance(function, cst.FunctionDef):
+        return None
+    old, new = signatures
+    params = function.params
+    if "context" not in new or not isinstance(params.star_arg, cst.MaybeSentinel):
+        return None
+    if [name for name in new if name != "context"] != [name for name in old if name != "context"]:
+        return None
+    has_it = len(params.params) > len(new) or any(p.name.value == "context" for p in params.params)
+    return None if has_it else new.index("context") + 1
+
+
+def _signatures(file: File, function: cst.CSTNode) -> tuple[list[str], list[str]] | None:
+    """The 0.3 and the 1.x parameters of the SDK method that a function overrides."""
+    cls = file.facts.scopes[function].owner if function in file.facts.scopes else None
+    if not cls or not isinstance(function, cst.FunctionDef) or function.name.value == "__init__":
+        return None
+    for base in file.facts.sdk_bases(cls):
+        if old := OLD[base].methods.get(function.name.value):
+            name = changes.RENAMED_METHODS.get(function.name.value, function.name.value)
+            new = NEW[changes.successor(base) or ""].methods.get(name)
+            return list(old.parameters), list(new.parameters) if new else ["?"]
+    return None
+
+
+@RULE.on(cst.FunctionDef)
+def override(node: cst.FunctionDef, file: File) -> cst.FunctionDef | None:
+    signatures = _signatures(file, node)
+    name = node.name.value
+    if not signatures or (name == "intercept" and _only_sets_http_options(node)):
+        return None
+    rewritten = file.with_children_rewritten(node)
+    if name in changes.RENAMED_METHODS:
+        rewritten = rewritten.with_changes(name=cst.Name(changes.RENAMED_METHODS[name]))
+    if position := gains_context(file, node):
+        params = list(rewritten.params.params)
+        context = cst.Param(cst.Name("context"), default=cst.Name("None"), equal=TIGHT_EQUAL)
+        if position == len(params) and len(params) > 1:
+            context = context.with_changes(
+                comma=params[-1].comma, whitespace_after_param=params[-1].whitespace_after_param
+            )
+            params[-1] = params[-1].with_changes(
+                comma=params[-2].comma, whitespace_after_param=cst.SimpleWhitespace("")
+            )
+        params.insert(position, context)
+        return rewritten.with_changes(params=rewritten.params.with_changes(params=params))
+    if signatures[0] != signatures[1]:
+        takes = (
+            f"it now takes ({', '.join(signatures[1])})"
+            if signatures[1] != ["?"]
+            else "the SDK no longer calls it"
+        )
+        file.manual(node, f"this overrides `{name}`, and {takes}")
+    return rewritten

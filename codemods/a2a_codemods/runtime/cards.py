@@ -1,0 +1,72 @@
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from a2a.types import AgentCard, AgentInterface, SecurityRequirement, SecurityScheme, StringList
+
+
+def in_versions(interfaces: Iterable[AgentInterface], *versions: str) -> list[AgentInterface]:
+    """Each of these endpoints, listed once for each protocol version."""
+    endpoints = dict.fromkeys((each.url, each.protocol_binding) for each in interfaces)
+    return [
+        AgentInterface(url=url, protocol_binding=binding, protocol_version=version)
+        for version in versions
+        for url, binding in endpoints
+    ]
+
+
+def additional_interfaces(card: AgentCard) -> list[AgentInterface]:
+    """The card's endpoints after the preferred one, whatever versions they speak."""
+    endpoints = {(each.url, each.protocol_binding): each for each in card.supported_interfaces}
+    return list(endpoints.values())[1:]
+
+
+def update_preferred_interface(card: AgentCard, **changes: str) -> None:
+    """Change the card's preferred endpoint, in each version that it is listed for."""
+    first = card.supported_interfaces[0]
+    preferred = (first.url, first.protocol_binding)
+    for interface in card.supported_interfaces:
+        if (interface.url, interface.protocol_binding) == preferred:
+            for field, value in changes.items():
+                setattr(interface, field, value)
+
+
+def security_requirements(
+    alternatives: Iterable[Mapping[str, Iterable[str]]] | None,
+) -> list[SecurityRequirement]:
+    """Requirements from the OpenAPI form, `[{scheme name: scopes}]`."""
+    return [
+        SecurityRequirement(schemes={k: StringList(list=v) for k, v in schemes.items()})
+        for schemes in alternatives or ()
+    ]
+
+
+def required_scopes(requirements: Iterable[SecurityRequirement]) -> list[dict[str, list[str]]]:
+    """Requirements in the OpenAPI form, `[{scheme name: scopes}]`."""
+    return [
+        {name: list(scopes.list) for name, scopes in sorted(requirement.schemes.items())}
+        for requirement in requirements
+    ]
+
+
+def scheme_details(scheme: SecurityScheme) -> Any:
+    """The one member of a security scheme that is set."""
+    return scheme.ListFields()[0][1]
+
+
+def scheme_type(scheme: SecurityScheme) -> str:
+    """The OpenAPI name for this kind of scheme."""
+    return {
+        "api_key_security_scheme": "apiKey",
+        "http_auth_security_scheme": "http",
+        "oauth2_security_scheme": "oauth2",
+        "open_id_connect_security_scheme": "openIdConnect",
+        "mtls_security_scheme": "mutualTLS",
+    }[scheme.ListFields()[0][0].name]
+
+
+def are_modalities_compatible(
+    server_output_modes: Iterable[str] | None, client_output_modes: Iterable[str] | None
+) -> bool:
+    """Whether the two share a mode. One that names none takes any."""
+    server, client = set(server_output_modes or ()), set(client_output_modes or ())
+    return not server or not client or not server.isdisjoint(client)

@@ -1,0 +1,155 @@
+import copy
+from abc import abstractmethod
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Iterable, Mapping
+from typing import Any
+
+import httpx
+from a2a.client import ClientCallContext, ClientCallInterceptor
+from a2a.client.interceptors import AfterArgs, BeforeArgs
+from a2a.client.transports import ClientTransport, JsonRpcTransport
+from a2a.compat.v0_3.jsonrpc_transport import CompatJsonRpcTransport
+from a2a.extensions.common import HTTP_EXTENSION_HEADER
+from a2a.types import (
+    AgentCard,
+    Artifact,
+    SendMessageResponse,
+    StreamResponse,
+    Task,
+    TaskArtifactUpdateEvent,
+    TaskStatusUpdateEvent,
+)
+from a2a.utils.constants import PROTOCOL_VERSION_1_0, VERSION_HEADER
+from a2a.utils.errors import A2AError
+
+from a2a_codemods.runtime.errors import error_code
+
+
+def jsonrpc_client(
+    httpx_client: httpx.AsyncClient, agent_card: AgentCard | None = None, url: str | None = None
+) -> ClientTransport:
+    """A JSON-RPC client. It speaks 1.0, unless the card offers only 0.3."""
+    card = agent_card or AgentCard()
+    offered = [each for each in card.supported_interfaces if each.protocol_binding == "JSONRPC"]
+    current = [each for each in offered if not each.protocol_version.startswith("0.")]
+    if not (url or offered):
+        raise ValueError("Must provide either agent_card or url")
+    url = url or (current or offered)[0].url
+    if offered and not current:
+        return CompatJsonRpcTransport(httpx_client, card, url)
+    httpx_client.headers.setdefault(VERSION_HEADER, PROTOCOL_VERSION_1_0)
+    return JsonRpcTransport(httpx_client, card, url)
+
+
+def payload_of(response: Any) -> Any:
+    """The task, message or update that a response holds."""
+    if isinstance(response, SendMessageResponse | StreamResponse):
+        return response.ListFields()[0][1]
+    return response
+
+
+async def result_of(call: Awaitable[Any]) -> Any:
+    """The task or message that a call is answered with."""
+    return payload_of(await call)
+
+
+async def result_or_error(call: Awaitable[Any]) -> Any:
+    """The result of a call, or the A2AError that the agent answered with."""
+    try:
+        return await result_of(call)
+    except A2AError as error:
+        if error_code(error) is None:
+            raise
+        return error
+
+
+async def payloads(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
+    """The tasks, messages and updates of a stream."""
+    async for response in stream:
+        yield payload_of(response)
+
+
+async def task_updates(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
+    """For each event, `(the task so far, the update or None)`; or the agent's one Message."""
+    task = None
+    async for event in payloads(stream):
+        if isinstance(event, Task):
+            task = event
+            yield task, None
+        elif isinstance(event, TaskStatusUpdateEvent | TaskArtifactUpdateEvent):
+            task = task or Task(id=event.task_id, context_id=event.context_id)
+            _apply_update(task, event)
+            yield task, event
+        else:
+            yield event
+
+
+def _apply_update(task: Task, event: TaskStatusUpdateEvent | TaskArtifactUpdateEvent) -> None:
+    if isinstance(event, TaskStatusUpdateEvent):
+        if event.status.HasField("message"):
+            task.history.append(event.status.message)
+        if event.metadata:
+            task.metadata.MergeFrom(event.metadata)
+        # Clearing first leaves the old status intact for whoever still holds it.
+        task.ClearField("status")
+        task.status.CopyFrom(event.status)
+        return
+    known: dict[str, Artifact] = {artifact.artifact_id: artifact for artifact in task.artifacts}
+    if artifact := known.get(event.artifact.artifact_id):
+        if event.append:
+            artifact.parts.extend(event.artifact.parts)
+        else:
+            artifact.CopyFrom(event.artifact)
+    elif not event.append:
+        task.artifacts.append(event.artifact)
+
+
+def call_context(
+    context: ClientCallContext | None = None,
+    *,
+    http_kwargs: Mapping[str, Any] | None = None,
+    extensions: Iterable[str] | None = None,
+) -> ClientCallContext:
+    """A call context that also carries these headers, this timeout and these extensions."""
+    context = copy.copy(context) or ClientCallContext()
+    options = dict(http_kwargs or context.state.get("http_kwargs") or {})
+    headers = {**(context.service_parameters or {}), **options.pop("headers", {})}
+    if extensions:
+        headers[HTTP_EXTENSION_HEADER] = ",".join(extensions)
+    context.service_parameters = headers
+    context.timeout = options.pop("timeout", context.timeout)
+    if options:
+        raise TypeError(f"Set {', '.join(options)} on the httpx client, not on one call")
+    return context
+
+
+class HttpInterceptor(ClientCallInterceptor):
+    """An interceptor that sets each call's headers or timeout through `http_kwargs`."""
+
+    @abstractmethod
+    async def intercept(
+        self,
+        method_name: str,
+        request_payload: dict[str, Any],
+        http_kwargs: dict[str, Any],
+        agent_card: AgentCard | None,
+        context: ClientCallContext | None,
+    ) -> tuple[dict[str, Any], dict[str, Any]]: ...
+
+    async def before(self, args: BeforeArgs) -> None:
+        method = {
+            "send_message": "message/send",
+            "send_message_streaming": "message/stream",
+            "get_task": "tasks/get",
+            "cancel_task": "tasks/cancel",
+            "subscribe": "tasks/resubscribe",
+            "create_task_push_notification_config": "tasks/pushNotificationConfig/set",
+            "get_task_push_notification_config": "tasks/pushNotificationConfig/get",
+            "get_extended_agent_card": "agent/getAuthenticatedExtendedCard",
+        }.get(args.method, args.method)
+        headers = args.context.service_parameters if args.context else None
+        options = {"headers": dict(headers)} if headers else {}
+        _, options = await self.intercept(method, {}, options, args.agent_card, args.context)
+        args.context = call_context(args.context, http_kwargs=options)
+
+    async def after(self, args: AfterArgs) -> None:
+        pass

@@ -1,0 +1,31 @@
+import re
+from typing import Any
+
+from a2a.client import A2AClientError
+from a2a.utils.errors import JSON_RPC_ERROR_CODE_MAP, A2AError
+
+# What an agent can answer with, as opposed to a failure to reach it.
+AGENT_ERRORS = tuple(JSON_RPC_ERROR_CODE_MAP)
+
+# The SDK has no class for a code outside the specification; it reports one in these words.
+_OTHER_CODE = re.compile(r"JSON-RPC Error (-?\d+): ")
+
+
+def agent_error(code: int, message: str, data: Any = None) -> A2AError:
+    """The error that has this JSON-RPC code."""
+    for error_class, known in JSON_RPC_ERROR_CODE_MAP.items():
+        if code == known:
+            return error_class(message, data)
+    return A2AClientError(f"JSON-RPC Error {code}: {message}", data)
+
+
+def error_code(error: A2AError) -> int | None:
+    """The JSON-RPC code of an agent's error, or None if the agent was not reached."""
+    other = _OTHER_CODE.match(error.message)
+    return JSON_RPC_ERROR_CODE_MAP.get(type(error), int(other[1]) if other else None)
+
+
+def http_status(error: A2AError) -> int:
+    """The HTTP status behind a client error, or 503 if there was no response."""
+    status = re.search(r"HTTP (?:Error )?(\d{3})", error.message)
+    return int(status[1]) if status else 503

@@ -1,0 +1,60 @@
+import copy
+from datetime import datetime, timezone
+from typing import Any, TypeVar
+
+from a2a.types import Part, TaskStatus
+from google.protobuf.message import Message as ProtoMessage
+
+_Message = TypeVar("_Message", bound=ProtoMessage)
+
+
+def optional(message: Any, field: str) -> Any:
+    """A field's value, or None if it is not set."""
+    return getattr(message, field) if message.HasField(field) else None
+
+
+def set_field(message: ProtoMessage, field: str, value: Any) -> None:
+    """Assign to any field. None clears it, and whoever holds the old value keeps that."""
+    replacement = type(message)(**{field: value})
+    message.ClearField(field)
+    message.MergeFrom(replacement)
+
+
+def copy_with(message: _Message, /, **changes: Any) -> _Message:
+    """A copy of a message with some fields replaced."""
+    changed = copy.deepcopy(message)
+    for field, value in changes.items():
+        set_field(changed, field, value)
+    return changed
+
+
+def parse_timestamp(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text.replace("Z", "+00:00")) if text else None
+
+
+def timestamp_text(status: TaskStatus) -> Any:
+    """When the status was set, in ISO 8601 and UTC, or None if it does not say."""
+    if not status.HasField("timestamp"):
+        return None
+    return status.timestamp.ToDatetime(timezone.utc).isoformat()
+
+
+def part_kind(part: object) -> str | None:
+    """One of "text", "data" and "file", or None if this is not a part."""
+    content = part.WhichOneof("content") if isinstance(part, Part) else None
+    return "file" if content in ("raw", "url") else content
+
+
+def part_class_name(part: Part) -> str:
+    """One of "TextPart", "DataPart" and "FilePart"."""
+    return f"{part_kind(part) or ''}".title() + "Part"
+
+
+def event_kind(event: ProtoMessage) -> str:
+    """One of "task", "message", "status-update" and "artifact-update"."""
+    return {
+        "Task": "task",
+        "Message": "message",
+        "TaskStatusUpdateEvent": "status-update",
+        "TaskArtifactUpdateEvent": "artifact-update",
+    }[type(event).__name__]

@@ -1,0 +1,150 @@
+import copy
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from a2a.compat.v0_3 import conversions
+from a2a.compat.v0_3 import types as v03
+from a2a.types import AgentCard, SendMessageRequest, TaskStatus, TaskStatusUpdateEvent
+from a2a.utils.errors import A2AError
+from google.protobuf.message import Message as ProtoMessage
+from pydantic import BaseModel, RootModel
+from pydantic_core import core_schema
+
+from a2a_codemods.runtime.cards import additional_interfaces, in_versions
+from a2a_codemods.runtime.enums import (
+    FINAL_STATES,
+    parse_role,
+    parse_state,
+    role_text,
+    state_text,
+)
+from a2a_codemods.runtime.errors import agent_error, error_code
+from a2a_codemods.runtime.fields import timestamp_text
+from a2a_codemods.runtime.wire import whole_numbers
+
+
+def to_v03(value: Any) -> Any:
+    """The pydantic model that writes this value as A2A 0.3 JSON."""
+    if isinstance(value, A2AError):
+        return v03.JSONRPCError(
+            code=error_code(value) or -32603, message=value.message, data=value.data
+        )
+    if not isinstance(value, ProtoMessage):
+        return value
+    if isinstance(value, SendMessageRequest):
+        model: Any = conversions.to_compat_send_message_request(value, "").params
+    elif isinstance(value, AgentCard):
+        card = copy.deepcopy(value)
+        del card.supported_interfaces[1:]
+        card.supported_interfaces.extend(additional_interfaces(value))
+        for interface in card.supported_interfaces:
+            interface.protocol_version = "0.3.0"
+        model = conversions.to_compat_agent_card(card)
+    else:
+        model = _converter("to_compat", value)(value)
+    _restore(model, value)
+    return model
+
+
+def _converter(direction: str, value: object) -> Any:
+    name = type(value).__name__.replace("OAuth", "Oauth")
+    return getattr(conversions, direction + re.sub("([A-Z])", r"_\1", name).lower())
+
+
+def _restore(model: Any, source: Any) -> None:
+    """Undo what the trip through protobuf changed: whole numbers, times and unset flags."""
+    model = getattr(model, "root", model)
+    if not isinstance(model, BaseModel):
+        return
+    for name, held in model:
+        original = getattr(source, name, None)
+        if isinstance(held, dict):
+            setattr(model, name, whole_numbers(held))
+        elif isinstance(held, list):
+            for item, original_item in zip(held, original or (), strict=False):
+                _restore(item, original_item)
+        elif held is False and name in ("append", "last_chunk", "required"):
+            setattr(model, name, None)
+        else:
+            _restore(held, original)
+    if isinstance(model, v03.TaskStatus) and isinstance(source, TaskStatus):
+        model.timestamp = timestamp_text(source)
+    if isinstance(model, v03.TaskStatusUpdateEvent) and isinstance(source, TaskStatusUpdateEvent):
+        model.final = source.status.state in FINAL_STATES
+
+
+def to_v03_response(result: Any) -> Any:
+    """The pydantic model that writes a result or an A2AError as a 0.3 JSON-RPC response."""
+    if isinstance(result, A2AError):
+        return v03.JSONRPCErrorResponse(error=to_v03(result))
+    return v03.JSONRPCSuccessResponse(result=to_v03(result))
+
+
+def from_v03(model: Any, *card_versions: str) -> Any:
+    """The 1.x form of a pydantic model that was read from A2A 0.3 JSON."""
+    while isinstance(model, RootModel):
+        model = model.root
+    if hasattr(model, "jsonrpc"):
+        held = next(name for name in ("error", "result", "params") if hasattr(model, name))
+        return from_v03(getattr(model, held))
+    if hasattr(model, "code"):
+        return agent_error(model.code, model.message, model.data)
+    if isinstance(model, v03.MessageSendParams):
+        return conversions.to_core_send_message_request(v03.SendMessageRequest(id=0, params=model))
+    if isinstance(model, v03.MessageSendConfiguration):
+        return conversions.to_core_send_message_configuration(model)
+    if isinstance(model, v03.FileWithBytes | v03.FileWithUri):
+        model = v03.FilePart(file=model)
+    if isinstance(model, v03.TextPart | v03.DataPart | v03.FilePart):
+        model = v03.Part(model)
+    if type(model).__name__.endswith("SecurityScheme"):
+        model = v03.SecurityScheme(model)
+    converted = _converter("to_core", model)(model)
+    if card_versions:
+        interfaces = in_versions(converted.supported_interfaces, *card_versions)
+        del converted.supported_interfaces[:]
+        converted.supported_interfaces.extend(interfaces)
+    return converted
+
+
+def parse_v03(model: type[BaseModel], data: Any, *card_versions: str) -> Any:
+    """Validate a dict in the shape of A2A 0.3 JSON, which may hold 1.x values, and convert it."""
+    if isinstance(data, ProtoMessage):
+        return data
+    return from_v03(model.model_validate(_as_v03_input(data)), *card_versions)
+
+
+def _as_v03_input(value: Any, key: str = "") -> Any:
+    if key in ("metadata", "data"):
+        return value
+    if isinstance(value, Mapping):
+        return {name: _as_v03_input(held, name) for name, held in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_v03_input(item) for item in value]
+    if isinstance(value, int) and key in ("state", "role"):
+        return state_text(value) if key == "state" else role_text(value)
+    if isinstance(value, ProtoMessage):
+        return to_v03(value).model_dump(exclude_none=True)
+    return value
+
+
+class V03Json:
+    """Lets pydantic hold an SDK value, and read and write it as A2A 0.3 JSON.
+
+    Use it as `Annotated[Task, V03Json]`.
+    """
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
+        name = source.DESCRIPTOR.name
+        model = getattr(v03, {"SendMessageRequest": "MessageSendParams"}.get(name, name))
+        enum = {"TaskState": parse_state, "Role": parse_role}.get(name)
+        text = state_text if name == "TaskState" else role_text
+        return core_schema.no_info_plain_validator_function(
+            enum or (lambda value: parse_v03(model, value)),
+            json_schema_input_schema=handler.generate_schema(model),
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                text if enum else to_v03
+            ),
+        )

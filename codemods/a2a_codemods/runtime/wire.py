@@ -1,0 +1,50 @@
+from typing import Any
+
+
+def whole_numbers(value: Any) -> Any:
+    """JSON with 3.0 turned back into 3, and its keys in a stable order.
+
+    A2A 1.0 carries metadata and data as protobuf, which has only floats and keeps no key order.
+    """
+    if isinstance(value, dict):
+        return {key: whole_numbers(value[key]) for key in sorted(value)}
+    if isinstance(value, list):
+        return [whole_numbers(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def unwrap(result: Any) -> Any:
+    """The task, message or update in a JSON-RPC result."""
+    wrappers = {"task", "message", "statusUpdate", "artifactUpdate"}
+    if isinstance(result, dict) and len(result) == 1 and result.keys() <= wrappers:
+        return next(iter(result.values()))
+    return result
+
+
+def kind_of(value: dict[str, Any]) -> str | None:
+    """What kind of event or part this JSON is, such as "status-update" or "text"."""
+    telltales = {
+        "id": "task",
+        "messageId": "message",
+        "artifact": "artifact-update",
+        "status": "status-update",
+        "text": "text",
+        "data": "data",
+        "raw": "file",
+        "url": "file",
+    }
+    return next((kind for key, kind in telltales.items() if key in value), None)
+
+
+def short_name(name: Any) -> Any:
+    """A state or role without its prefix: "TASK_STATE_INPUT_REQUIRED" is "input-required"."""
+    if not isinstance(name, str) or not name.startswith(("TASK_STATE_", "ROLE_")):
+        return name
+    short = name.removeprefix("TASK_STATE_").removeprefix("ROLE_").lower().replace("_", "-")
+    return "unknown" if short == "unspecified" else short
+
+
+def is_final(event: dict[str, Any]) -> bool:
+    """Whether this is the status update with which the agent ends its stream."""
+    final = {"completed", "canceled", "failed", "rejected", "input-required"}
+    return kind_of(event) == "status-update" and short_name(event["status"].get("state")) in final

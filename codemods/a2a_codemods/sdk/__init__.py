@@ -1,0 +1,1 @@
+"""What the two SDK generations hold, and how one maps to the other."""
