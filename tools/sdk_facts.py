@@ -26,7 +26,8 @@ NOT_IMPORTED = re.compile(
 )
 # These reuse the names of the public classes, so only their importable names are recorded.
 NOT_DESCRIBED = re.compile(
-    r"a2a\.(compat|grpc|server\.(jsonrpc_)?models|utils\.proto_utils|.*\.active_task$)"
+    r"a2a\.(compat|grpc|server\.(jsonrpc_)?models|utils\.proto_utils|.*\.active_task\.)"
+    r"|a2a\..*\.grpc_handler\.(Default)?CallContextBuilder"
 )
 
 
@@ -127,7 +128,7 @@ def main():
         for name, value in sorted(vars(module).items()):
             if name.isidentifier() and name[0] != "_" and (symbol := describe(name, value)):
                 modules[found.name].append(name)
-                home = str(getattr(value, "__module__", ""))
+                home = f"{getattr(value, '__module__', '')}.{name}"
                 if not NOT_DESCRIBED.match(found.name) and not NOT_DESCRIBED.match(home):
                     symbols[name] = symbol
 

@@ -114,7 +114,7 @@ class _OneModule:
     def submodule(self, package: Path, name: str) -> None:
         return None
 
-    def dependents(self, path: Path, names: set[str] | None) -> Iterable[Path]:
+    def dependents(self, path: Path, names: set[str]) -> Iterable[Path]:
         return ()
 
     def support_module(self, path: Path) -> str:

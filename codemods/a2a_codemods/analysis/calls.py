@@ -40,6 +40,7 @@ from a2a_codemods.analysis.values import (
     Unread,
     Value,
     Wire,
+    is_vague,
     only,
     pick,
     sdk_names,
@@ -55,6 +56,10 @@ GIVEN = ("given",)
 
 def is_a2a(value: Value) -> bool:
     return isinstance(value, Sdk | Json | Wire | Text)
+
+
+def _is_service(value: Value) -> bool:
+    return isinstance(value, Sdk) and OLD[value.name].kind == "class"
 
 
 def signature_of(callee: SdkName | Method) -> Signature | None:
@@ -89,11 +94,22 @@ class Calls:
                 return self._super_call(name, call, scope)
             found.append(self.library.method(self.facts.type_of(owner), name, call))
             self._note_repeated_item(owner, name, call)
-        if all(isinstance(value, External | Plain) for value in callee) and (
-            reply := wire.send(self.facts, call)
-        ):
-            return reply
-        return union(found)
+        if not all(isinstance(value, External | Plain) for value in callee):
+            return union(found)
+        result = union(found)
+        if is_vague(result - FOREIGN):
+            result |= self._unmodelled(call, name or "")
+        return wire.send(self.facts, call) or result
+
+    def _unmodelled(self, call: cst.Call, method: str) -> Type:
+        """What is safe to assume of a library call that nothing else is known about."""
+        given = union(self.facts.type_of(arg.value) for arg in call.args)
+        # A callback is most likely called with the items of the collection beside it.
+        self._apply(given, [self.facts.iterate(given)])
+        if method.startswith("assertRaises") and (raised := self.facts.symbol(argument(call, 0))):
+            return self.facts.box("raised", call, only(Sdk(raised)))
+        # A URL or a response that goes in is still that on the way out.
+        return only(*pick(given, Text), *(value for value in pick(given, Wire) if value.encoded))
 
     def _call(self, callee: Value, call: cst.Call) -> Type:
         match callee:
@@ -112,7 +128,9 @@ class Calls:
                 return self._external_call(dotted, call)
             case Unread(path):
                 given = union(self.facts.type_of(arg.value) for arg in call.args)
-                if any(map(is_a2a, self.facts.contents(given))):
+                # A context or a client that merely rides along in a dict is not followed.
+                held = (v for v in self.facts.contents(given) if not _is_service(v))
+                if any(map(is_a2a, [*given, *held])):
                     self.load(path)
                 return only(callee)
             case Wire() if method_name(call) == "json":
@@ -134,23 +152,19 @@ class Calls:
             return found | self.facts.type_of(third)
         if dotted == "pytest.raises" and (raised := self.facts.symbol(first)):
             return self.facts.box("raised", call, only(Sdk(raised)))
-        if (known := self.library.function(dotted, call)) is not None:
-            return known
-        given = union(self.facts.type_of(arg.value) for arg in call.args)
-        # A URL or a response that goes through a library function is still that on the way out.
-        passed = [*pick(given, Text), *(value for value in pick(given, Wire) if value.encoded)]
-        return FOREIGN.union(passed)
+        known = self.library.function(dotted, call)
+        return FOREIGN if known is None else known
 
     def _sdk_call(self, callee: SdkName | Method, call: cst.Call) -> Type:
         owner = callee.name if isinstance(callee, SdkName) else callee.owner
         signature = signature_of(callee)
         for name, arg in name_arguments(call, list(signature.parameters)) if signature else ():
-            name = OLD[owner].field_named(name or "") or name
+            name = OLD[owner].field_named(name or "") or name or ""
             if signature and name in signature.parameters:
                 self.fill(Slot(owner, name, signature.parameters[name].type), arg.value)
         match callee:
             case SdkName(name) if OLD[name].kind != "function":
-                traced = name in changes.APPS or name == changes.HANDLER
+                traced = name in {*changes.APPS, changes.HANDLER, "ClientConfig", "ClientFactory"}
                 return only(Sdk(name, call if traced else None))
             case Method(_, name) if name in changes.DUMP_METHODS:
                 return STR if "json" in name else self.facts.parsed(call)

@@ -16,7 +16,6 @@ from a2a_codemods.analysis.syntax import (
     find,
     items_of,
     path_of,
-    receiver,
 )
 from a2a_codemods.analysis.values import FOREIGN, Sdk, SdkName, is_vague, pick
 from a2a_codemods.sdk import changes
@@ -70,7 +69,7 @@ def _deductions(
         return
     for node in module.nodes(cst.Attribute):
         owner, parent = node.value, facts.index.parent(node)
-        if facts.classes(owner):
+        if not is_vague(facts.type_of(owner) - FOREIGN):
             continue
         match node.attr.value:
             case "root":
@@ -96,9 +95,6 @@ def _deductions(
 
 def _client_taking(facts: Facts, method: str, call: cst.Call) -> str | None:
     """The SDK client that a call must be made on, going by its method and its request."""
-    callee = facts.type_of(receiver(call))
-    if not is_vague(callee - FOREIGN):
-        return None
     given = facts.classes(call.args[0].value)
     for client in ("A2AClient", "Client"):
         signature = OLD[client].methods.get(method)
@@ -110,19 +106,19 @@ def _client_taking(facts: Facts, method: str, call: cst.Call) -> str | None:
 
 
 def _uses(facts: Facts, node: cst.BaseExpression) -> list[cst.BaseExpression]:
-    """The expression, and every mention of the variable that it is assigned or looped into."""
-    variable: cst.CSTNode
-    match facts.index.parent(node):
+    """The expression, or else every mention of the variable that it is assigned or looped into."""
+    match parent := facts.index.parent(node):
         case cst.Assign(targets=[cst.AssignTarget(target=variable)]):
-            pass
-        case (
-            cst.NamedExpr(target=variable) | cst.For(target=variable) | cst.CompFor(target=variable)
-        ):
-            pass
+            within = facts.index.scope(node)
+        case cst.NamedExpr(target=variable):
+            within = facts.index.scope(node)
+        case cst.For(target=variable):
+            within = parent
+        case cst.CompFor(target=variable):
+            within = next(n for n in facts.index.lineage(parent) if not isinstance(n, cst.CompFor))
         case _:
             return [node]
-    names = find(facts.index.scope(node), cst.Name)
-    return [name for name in names if name.value == path_of(variable)]
+    return [name for name in find(within, cst.Name) if name.value == path_of(variable)]
 
 
 def _tested_classes(facts: Facts, node: cst.BaseExpression) -> set[str]:

@@ -225,6 +225,7 @@ class Expressions:
         for holder in owner:
             if isinstance(holder, Instance | Class):
                 self.facts.write(holder.scope, name, type_)
+                holder.scope.names.add(name)
             elif isinstance(holder, Mock):
                 self.facts.write(holder, name, type_)
             elif isinstance(holder, Module) and holder.path in self.facts.modules:

@@ -22,6 +22,7 @@ from a2a_codemods.analysis.values import (
     Json,
     Method,
     Scope,
+    Sdk,
     SdkName,
     Type,
     Unread,
@@ -31,6 +32,7 @@ from a2a_codemods.analysis.values import (
     sdk_names,
     union,
 )
+from a2a_codemods.sdk.facts import OLD
 
 Cell = tuple[Hashable, Hashable]
 
@@ -134,6 +136,7 @@ class Facts:
         return (
             union(held)
             | set(pick(type_, Unread))
+            | {Sdk(enum.name) for enum in pick(type_, SdkName) if OLD[enum.name].members}
             | {Json(value.origin, nested=True) for value in pick(type_, Json)}
             | {
                 replace(wire, shape=wire.shape.removeprefix("[]"))

@@ -20,6 +20,7 @@ from a2a_codemods.analysis.values import (
     Json,
     Text,
     Type,
+    Value,
     Wire,
     only,
     pick,
@@ -76,7 +77,13 @@ class Library:
                 return self._tuples(call, [facts.iterate(type_) for type_ in given])
             case "map":
                 return facts.box("list", call, self.apply(first, [facts.iterate(second)]))
-            case "filter":
+            case "itertools.groupby":
+                items = facts.iterate(first)
+                keys = self.apply(second | facts.type_of(key), [items]) if second or key else items
+                return self._tuples(call, [keys, facts.box("list", (call, KEYS), items)])
+            case "itertools.pairwise" | "itertools.zip_longest" | "itertools.product":
+                return self._tuples(call, [facts.iterate(first), facts.iterate(second or first)])
+            case "filter" | "itertools.takewhile" | "itertools.dropwhile" | "itertools.filterfalse":
                 self.apply(first, [facts.iterate(second)])
                 return facts.box("list", call, facts.iterate(second) - NONE)
             case "itertools.chain":
@@ -112,7 +119,7 @@ class Library:
             if arg.keyword:
                 self.facts.store(box, arg.keyword.value, self.facts.type_of(arg.value))
         # A copy is taken for its original, which keeps what is known of each key.
-        copied = {value for value in source if isinstance(value, Wire)}
+        copied: set[Value] = set(pick(source, Wire))
         copied |= {value for value in pick(source, Box) if value.kind == "dict"}
         maps = (self.facts.load(value) for value in pick(source, Box) if value.kind == "map")
         self.facts.store(box, None, union(maps))

@@ -84,7 +84,7 @@ class Members:
                 return self.module_member(path, name)
             case Mock():
                 return self.facts.read(value, name)
-            case Box("raised") if name == "value":
+            case Box("raised") if name in ("value", "exception"):
                 return self.facts.load(value)
             case Wire():
                 return wire.attribute(value, name)
@@ -166,6 +166,8 @@ class Members:
                 return only(value)
             case Plain("foreign") | External():
                 return FOREIGN
+            case SdkName():
+                return self.facts.iterate(only(value))
             case Plain("str") | Text():
                 return STR
         return UNKNOWN

@@ -6,21 +6,30 @@ from typing import Protocol
 
 import libcst as cst
 
-from a2a_codemods.analysis.calls import is_a2a
+from a2a_codemods.analysis.calls import DECLARED, is_a2a
 from a2a_codemods.analysis.deductions import deduce
 from a2a_codemods.analysis.facts import Facts, ParsedModule
 from a2a_codemods.analysis.members import external_member
 from a2a_codemods.analysis.statements import Statements
+from a2a_codemods.analysis.syntax import parameters_of
 from a2a_codemods.analysis.values import (
+    BASES,
+    ITEMS,
+    RETURNS,
     STARS,
     STR,
     UNKNOWN,
+    Box,
+    Class,
     External,
+    Function,
+    Instance,
     Module,
     Scope,
     SdkName,
     Type,
     Unread,
+    Value,
     only,
     pick,
     union,
@@ -40,15 +49,13 @@ class Sources(Protocol):
 
     def submodule(self, package: Path, name: str) -> Path | None: ...
 
-    def dependents(self, path: Path, names: set[str] | None) -> Iterable[Path]:
-        """The files that import one of these names from a module, or anything if None."""
+    def dependents(self, path: Path, names: set[str]) -> Iterable[Path]:
+        """The files that import one of these names from a module, or all of it."""
 
 
 def analyse(sources: Sources, seeds: Iterable[Path]) -> Facts:
     program = _Program(sources)
-    for path in seeds:
-        program.load(path)
-    program.settle()
+    program.settle(seeds)
     return program.facts
 
 
@@ -57,42 +64,66 @@ class _Program:
         self.sources = sources
         self.facts = Facts()
         self.tried: set[Path] = set()
-        self.following: set[tuple[Path, str]] = set()
+        self.followed: dict[Path, None] = {}
+        self.starring: set[tuple[Path, str]] = set()
 
-    def settle(self) -> None:
+    def settle(self, seeds: Iterable[Path]) -> None:
         facts = self.facts
+        for path in seeds:
+            self._follow(path)
         while facts.queue:
             while facts.queue:
                 facts.current = next(iter(facts.queue))
                 del facts.queue[facts.current]
                 Statements(facts, self, facts.current).run()
             facts.current = None
-            for path, module in list(facts.modules.items()):
-                for dependent in self.sources.dependents(path, self._exposed(module)):
-                    self.load(dependent)
+            for path in [path for path in self.followed if path in facts.modules]:
+                for dependent in self.sources.dependents(path, self._exposed(path)):
+                    self._follow(dependent)
             if not facts.queue:
                 deduce(facts)
 
-    def _exposed(self, module: ParsedModule) -> set[str] | None:
-        """The names through which importers can get at A2A values; None if any name may do."""
+    def _follow(self, path: Path) -> None:
+        """Load a module, and in time those that get A2A values from it.
+
+        A module that is merely handed such values is only loaded: it may be a general utility
+        that the whole project imports.
+        """
+        self.followed[path] = None
+        self.load(path)
+
+    def _exposed(self, path: Path) -> set[str]:
+        """The names through which a module's importers can come to handle A2A values."""
+        scope = self.facts.modules[path].scope
+        names = {name for name in scope.names if self._carries_a2a(self.facts.read(scope, name))}
+        for star in pick(self.facts.read(scope, STARS), Module):
+            if star.path in self.facts.modules:
+                names |= self.facts.modules[star.path].scope.names
+        return names
+
+    def _carries_a2a(self, type_: Type) -> bool:
         facts = self.facts
-        expressions = (
-            *module.nodes(cst.Call),
-            *module.nodes(cst.Attribute),
-            *module.nodes(cst.Name),
-        )
-        if any(is_a2a(value) for node in expressions for value in facts.type_of(node)):
-            return None
-        if any(is_a2a(v) for node in module.nodes(cst.SimpleString) for v in facts.type_of(node)):
-            return None
-        # A module that handles none itself may still pass on what it imports.
-        return {
-            name
-            for name in module.scope.names
-            for value in facts.read(module.scope, name)
-            if isinstance(value, SdkName)
-            or getattr(value, "scope", module.scope).path != module.scope.path
-        }
+        seen: set[Value] = set()
+        pending = list(type_)
+        while pending:
+            value = pending.pop()
+            if is_a2a(value) or isinstance(value, SdkName):
+                return True
+            reached: Iterable[Value] = ()
+            if isinstance(value, Box):
+                reached = facts.read(value, ITEMS)
+            elif isinstance(value, Function) and value.scope.path in self.followed:
+                assert isinstance(value.scope.node, cst.FunctionDef | cst.Lambda)
+                taken = (facts.read(p, DECLARED) for p in parameters_of(value.scope.node))
+                reached = facts.read(value.scope, RETURNS) | union(taken)
+                if any(facts.index.scope(call) is value.scope.node for call in facts.requests):
+                    return True
+            elif isinstance(value, Class | Instance) and value.scope.path in self.followed:
+                members = (facts.read(value.scope, name) for name in value.scope.names)
+                reached = facts.read(value.scope, BASES) | union(members)
+            pending += [found for found in reached if found not in seen]
+            seen.update(reached)
+        return False
 
     def load(self, path: Path) -> None:
         if path in self.tried:
@@ -120,12 +151,12 @@ class _Program:
         return found | (self.facts.read(scope, name) or self._starred(scope, name))
 
     def _starred(self, scope: Scope, name: str) -> Type:
-        if (scope.path, name) in self.following:
+        if (scope.path, name) in self.starring:
             return UNKNOWN
-        self.following.add((scope.path, name))
+        self.starring.add((scope.path, name))
         stars = self.facts.read(scope, STARS)
         found = union(self.member(module.path, name) for module in pick(stars, Module))
         for module in pick(stars, External):
             found |= set(pick(external_member(module.dotted, name), SdkName))
-        self.following.remove((scope.path, name))
+        self.starring.remove((scope.path, name))
         return found

@@ -21,7 +21,7 @@ class Servers:
 
 
 def makers(facts: Facts, node: cst.CSTNode | None) -> list[cst.Call]:
-    """The calls that may have made this app or handler, in the order of the source."""
+    """The calls that may have made this SDK object, in the order of the source."""
     calls = [value.made_by for value in pick(facts.type_of(node), Sdk) if value.made_by]
     return sorted(calls, key=facts.index.order)
 

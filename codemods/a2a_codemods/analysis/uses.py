@@ -43,12 +43,14 @@ def use_of(facts: Facts, node: cst.CSTNode) -> Use:
         return Use.INSPECTED
     if (other := compared_with(facts, node)) is not None:
         if is_name(other, "None"):
-            return Use.NONE_TESTED
+            return Use.PASSED_ON if isinstance(parent, cst.Arg) else Use.NONE_TESTED
         is_container = isinstance(getattr(parent, "operator", None), cst.In | cst.NotIn)
         return Use.INSPECTED if is_container else Use.COMPARED
     if field == "left" and isinstance(getattr(parent, "operator", None), cst.Or):
         return Use.DEFAULTED
-    if facts.calls(facts.index.call_taking(node), *_INSPECTORS) or getattr(parent, "star", ""):
+    if facts.calls(facts.index.call_taking(node), *_INSPECTORS):
+        return Use.INSPECTED
+    if isinstance(parent, cst.Arg) and parent.star:
         return Use.INSPECTED
     if isinstance(parent, cst.StarredElement | cst.StarredDictElement):
         return Use.INSPECTED
@@ -91,6 +93,10 @@ def compared_with(facts: Facts, node: cst.CSTNode) -> cst.BaseExpression | None:
         return parent.comparisons[0].comparator
     if isinstance(parent, cst.ComparisonTarget):
         return cst.ensure_type(facts.index.parent(parent), cst.Comparison).left
+    call = facts.index.call_taking(node)
+    if call and method_name(call) in ("assertEqual", "assertNotEqual") and len(call.args) > 1:
+        sides = [arg.value for arg in call.args[:2]]
+        return next((side for side in sides if side is not node), None) if node in sides else None
     return None
 
 

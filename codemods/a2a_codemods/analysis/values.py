@@ -60,7 +60,7 @@ class Text(Value):
 
 @dataclass(frozen=True, slots=True)
 class Sdk(Value):
-    """An instance of a 0.3 SDK class. Apps and handlers remember the call that made them."""
+    """An instance of a 0.3 SDK class. Those that set things up remember the call that made them."""
 
     name: str
     made_by: cst.Call | None = None

@@ -48,7 +48,7 @@ _REST_ERRORS = ("wire", "REST errors")
 
 # For each way to send a request, where its URL is among the arguments.
 _URL_POSITIONS = {
-    **dict.fromkeys(["get", "post", "put", "delete", "Request", "urlopen"], 0),
+    **dict.fromkeys(["get", "post", "put", "delete", "Request", "urlopen", "open"], 0),
     **dict.fromkeys(["request", "stream", "build_request"], 1),
     **dict.fromkeys(["connect_sse", "aconnect_sse"], 2),
 }
@@ -94,7 +94,7 @@ def sender_name(facts: Facts, call: cst.Call) -> str:
 def send(facts: Facts, call: cst.Call) -> Type:
     """If this library call sends a request to an agent, record it and return the reply's type."""
     position = _URL_POSITIONS.get(sender_name(facts, call))
-    if position is None:
+    if position is None or facts.calls(call, "open"):
         return UNKNOWN
     url = facts.type_of(argument(call, position, "url"))
     body = union(

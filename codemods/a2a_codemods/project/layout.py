@@ -154,16 +154,13 @@ class Layout:
                     group_of.update(dict.fromkeys(small, large))
         return list({id(group): group for group in group_of.values()}.values())
 
-    def dependents(self, path: Path, names: set[str] | None) -> Iterator[Path]:
-        for importer, link in self.importers.get(path, ()):
-            if names is None or (names and link.names is None) or names & (link.names or set()):
+    def dependents(self, path: Path, names: set[str]) -> Iterator[Path]:
+        for importer, link in self.importers.get(path, ()) if names else ():
+            if link.names is None or names & link.names:
                 yield importer
-        if path.name == "conftest.py" and names is None:
-            yield from (
-                test
-                for test in self.texts
-                if path.parent in test.parents and path in self.neighbours(test)
-            )
+        if path.name == "conftest.py":
+            tests = (test for test in self.texts if path.parent in test.parents)
+            yield from (test for test in tests if any(name in self.texts[test] for name in names))
 
     def support_location(self, path: Path, migrated: Container[Path]) -> tuple[Path, str]:
         """The file of a module's support module, and the name to import it by.

@@ -58,7 +58,7 @@ class RequestPlanner:
             self._card_path()
             return
         if unsupported := request.operations - _SUPPORTED:
-            self._refuse(f"{min(unsupported).old_name} has new parameters and results")
+            self._refuse(f"{min(op.name for op in unsupported)} has new parameters and results")
         if wire.sender_name(self.facts, self.call) == "request" and isinstance(
             self.facts.index.parent(self.call), cst.Expr
         ):
@@ -102,7 +102,7 @@ class RequestPlanner:
         if any(arg.star for arg in call.args):
             self._refuse("its headers could not be seen")
         is_urllib = wire.sender_name(self.facts, call) == "Request"
-        if wire.sender_name(self.facts, call) == "urlopen":
+        if wire.sender_name(self.facts, call) in ("urlopen", "open"):
             self._refuse("urlopen takes no headers; build a Request")
 
         def edit(file: File) -> str:

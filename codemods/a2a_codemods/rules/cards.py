@@ -82,6 +82,7 @@ def card(node: cst.Call, file: File) -> str | None:
 def _declare_extended_card(file: File, arguments: Arguments, value: cst.BaseExpression) -> None:
     capabilities = arguments["capabilities"]
     if not capabilities:
+        file.manual(arguments.call, "set `extended_agent_card` in this card's capabilities")
         return
     if (
         isinstance(capabilities, cst.Call)

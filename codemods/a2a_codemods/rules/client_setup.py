@@ -3,13 +3,24 @@ from collections.abc import Callable
 import libcst as cst
 from a2a_translator import vocabulary
 
+from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import entries_of, is_name, items_of, key_of, text_of
+from a2a_codemods.analysis.servers import makers
+from a2a_codemods.analysis.syntax import (
+    argument,
+    entries_of,
+    is_name,
+    items_of,
+    key_of,
+    method_name,
+    receiver,
+    text_of,
+)
 from a2a_codemods.analysis.values import Box, pick
 from a2a_codemods.rewrite.arguments import Arguments, Entries
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import call_arguments
+from a2a_codemods.rules.common import call_arguments, is_available
 from a2a_codemods.sdk.facts import NEW
 
 RULE = Rule(
@@ -32,6 +43,8 @@ RULE = Rule(
 )
 
 _CONTEXT_FIELDS = {"headers": "service_parameters", "timeout": "timeout"}
+# What a client could be set up with, and the interceptor that now does the same.
+_INTERCEPTORS = {"consumers": "Consumers", "extensions": "Extensions"}
 _ADVICE = {
     "consumers": "1.x has no consumers; call them in the loop over the client's events",
     "extensions": "pass extensions with each call, through `with_a2a_extensions`",
@@ -71,7 +84,7 @@ def _jsonrpc_client(file: File, arguments: Arguments) -> str:
 
 
 def _config(file: File, arguments: Arguments) -> str:
-    _refuse(file, arguments, "extensions")
+    _hand_over(file, arguments, "extensions")
     arguments.rename("supported_transports", "supported_protocol_bindings")
     if configs := arguments["push_notification_configs"]:
         # Only the first was ever sent.
@@ -82,7 +95,7 @@ def _config(file: File, arguments: Arguments) -> str:
 
 
 def _factory(file: File, arguments: Arguments) -> str:
-    _refuse(file, arguments, "consumers")
+    _hand_over(file, arguments, "consumers")
     return arguments.render(file.code(arguments.call.func))
 
 
@@ -130,7 +143,25 @@ def factory_method(node: cst.Call, file: File) -> str | None:
     if not method or method.owner != "ClientFactory" or method.name not in ("create", "connect"):
         return None
     arguments = call_arguments(file, node)
-    _refuse(file, arguments, "consumers", "extensions", "extra_transports")
+    _refuse(file, arguments, "extra_transports")
+    settings = [(name, arguments.drop(name)) for name in _INTERCEPTORS]
+    inherited = [
+        (name, call_arguments(file, maker)[name])
+        for maker in _setups(file.facts, node)
+        for name in _INTERCEPTORS
+        if _reaches_every_client(file, maker, name)
+    ]
+    added = [
+        f"{file.support(_INTERCEPTORS[name])}({file.code(value)})"
+        for name, value in inherited + settings
+        if value and not is_name(value, "None")
+    ]
+    if added:
+        own = arguments["interceptors"]
+        listed = [f"*({file.code(own)} or [])"] if own else []
+        if isinstance(own, cst.List):
+            listed = [file.code(item) for item in items_of(own) or ()]
+        arguments.put("interceptors", file.bracketed("[", listed + added, "]"))
     if method.name == "create":
         arguments.fit(list(NEW["ClientFactory"].methods["create"].parameters))
         return arguments.render(file.code(node.func))
@@ -149,3 +180,40 @@ def stored_http_kwargs(node: cst.Subscript, file: File) -> None:
         file.manual(
             node, "`http_kwargs` is ignored; use the context's `service_parameters` and `timeout`"
         )
+
+
+def _setups(facts: Facts, creation: cst.Call) -> list[cst.Call]:
+    """The calls that made the factory and the configuration that a client is created with."""
+    factories = makers(facts, receiver(creation))
+    configs = [argument(factory, 0, "config") for factory in factories]
+    configs.append(argument(creation, 1, "client_config"))
+    return factories + [maker for config in configs for maker in makers(facts, config)]
+
+
+def _reaches_every_client(file: File, setup: cst.Call, name: str) -> bool:
+    """Whether a setting can move from a factory or a configuration to where clients are made."""
+    facts, value = file.facts, call_arguments(file, setup)[name]
+    creations = [
+        call
+        for call in facts.everywhere(cst.Call)
+        if method_name(call) in ("create", "connect") and setup in _setups(facts, call)
+    ]
+    return bool(value and creations) and all(
+        len(_setups(facts, call)) <= 2 and value and is_available(file, value, call)
+        for call in creations
+    )
+
+
+def _hand_over(file: File, arguments: Arguments, name: str) -> None:
+    if name in arguments and _reaches_every_client(file, arguments.call, name):
+        arguments.drop(name)
+    _refuse(file, arguments, name)
+
+
+@RULE.on(cst.Call)
+def added_consumer(node: cst.Call, file: File) -> str | None:
+    method = file.facts.sdk_method(node)
+    if not method or method.name != "add_event_consumer" or not node.args:
+        return None
+    interceptor = f"{file.support('Consumers')}([{file.code(node.args[0].value)}])"
+    return f"{file.operand(receiver(node))}.add_interceptor({interceptor})"

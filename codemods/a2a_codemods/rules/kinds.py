@@ -5,7 +5,15 @@ import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access, unwrapped
 from a2a_codemods.analysis.members import Members
-from a2a_codemods.analysis.syntax import alternatives, argument, is_name, items_of, text_of
+from a2a_codemods.analysis.syntax import (
+    alternatives,
+    argument,
+    is_name,
+    items_of,
+    method_name,
+    receiver,
+    text_of,
+)
 from a2a_codemods.analysis.uses import is_tested, is_written
 from a2a_codemods.analysis.values import (
     ANYTHING,
@@ -46,6 +54,7 @@ RULE = Rule(
 )
 
 _MERGED = changes.PARTS - {"Part"} | changes.SCHEMES | changes.REPLIES
+_ASSERTIONS = {"assertIsInstance": "assertTrue", "assertNotIsInstance": "assertFalse"}
 _NEVER_MATCHED = "in 0.3 this never held for a part still wrapped in `Part`; now it can"
 
 
@@ -101,7 +110,8 @@ def _note_if_only_wrapped(file: File, subject: cst.BaseExpression) -> None:
 
 @RULE.on(cst.Call)
 def instance_check(node: cst.Call, file: File) -> str | None:
-    if not file.facts.calls(node, "isinstance") or len(node.args) != 2:
+    assertion = _ASSERTIONS.get(method_name(node) or "")
+    if not (assertion or file.facts.calls(node, "isinstance")) or len(node.args) != 2:
         return None
     subject, classes = (arg.value for arg in node.args)
     members = alternatives(classes)
@@ -122,7 +132,7 @@ def instance_check(node: cst.Call, file: File) -> str | None:
     test = " or ".join(tests)
     if not is_repeatable(subject) and test.count(file.operand(subject)) > 1:
         file.differs(node, "the tested expression is now evaluated more than once")
-    return test
+    return f"{file.operand(receiver(node))}.{assertion}({test})" if assertion else test
 
 
 def _tagged_subject(

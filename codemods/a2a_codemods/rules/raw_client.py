@@ -8,8 +8,9 @@ from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import entries_of, text_of
 from a2a_codemods.analysis.uses import compared_with, is_shown
-from a2a_codemods.analysis.values import Text, Value, pick
+from a2a_codemods.analysis.values import Text, Value, Wire, pick
 from a2a_codemods.raw.plan import Client, Plan
+from a2a_codemods.raw.reads import key_read
 from a2a_codemods.raw.replies import ReplyPlanner
 from a2a_codemods.raw.requests import RequestPlanner, other_uses
 from a2a_codemods.rewrite.file import File, Job
@@ -64,6 +65,9 @@ def make_plan(job: Job) -> Plan:
     if served := next(_hand_written_serving(facts, claimed.keys()), None):
         where = f"{plan.quote(served)} in {facts.path(served).name}"
         plan.refuse(everyone, f"{where} still answers in 0.3")
+    for read in _unfollowed_reads(facts):
+        clients = (client for client in everyone if client == (facts.path(read), "calls"))
+        plan.refuse(clients, f"{plan.quote(read)} could not be traced to its request")
     for text in _texts(facts):
         if (
             text not in claimed
@@ -178,3 +182,14 @@ def stray_literal(node: cst.SimpleString | cst.FormattedString, file: File) -> s
 def _sent(job: Job) -> set[Value]:
     facts = job.facts
     return {value for r in facts.requests.values() for value in facts.contents(r.url | r.body)}
+
+
+def _unfollowed_reads(facts: Facts) -> Iterator[cst.CSTNode]:
+    """Reads of a `result` that may be an agent's, where no reply is known to arrive."""
+    followed = {v.request for t in facts.types.values() for v in pick(t, Wire) if not v.encoded}
+    if all(call in followed for call, request in facts.requests.items() if request.operations):
+        return
+    for node, type_ in facts.types.items():
+        read = key_read(facts, node) if node in facts.index.places else None
+        if read and read.key in ("result", "task") and not pick(type_, Wire):
+            yield read.node

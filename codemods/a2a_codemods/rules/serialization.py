@@ -24,6 +24,7 @@ from a2a_codemods.rules.common import (
     parse_old_json,
     survey_servers,
 )
+from a2a_codemods.rules.keywords import is_migrated_dict
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 
@@ -138,6 +139,8 @@ def validated_constructor(node: cst.Call, file: File) -> str | None:
     if not changes.is_message(model) or is_name(node.func, MADE_UP):
         return None
     spread = [arg for arg in node.args if arg.star]
+    if spread and all(is_migrated_dict(file, arg.value) for arg in spread):
+        return None
     given = call_arguments(file, node).names
     is_new = any(name not in OLD[model].fields and name in NEW[model].fields for name in given)
     is_incomplete = any(f.required and name not in given for name, f in OLD[model].fields.items())

@@ -1,6 +1,6 @@
 import copy
 from abc import abstractmethod
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Iterable, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from typing import Any
 
 import httpx
@@ -21,6 +21,7 @@ from a2a.types import (
 from a2a.utils.constants import PROTOCOL_VERSION_1_0, VERSION_HEADER
 from a2a.utils.errors import A2AError
 
+from a2a_codemods.runtime.enums import FINAL_STATES
 from a2a_codemods.runtime.errors import error_code
 
 
@@ -70,17 +71,20 @@ async def payloads(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
 
 async def task_updates(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
     """For each event, `(the task so far, the update or None)`; or the agent's one Message."""
-    task = None
+    tasks: dict[str, Task] = {}
     async for event in payloads(stream):
-        if isinstance(event, Task):
-            task = event
-            yield task, None
-        elif isinstance(event, TaskStatusUpdateEvent | TaskArtifactUpdateEvent):
-            task = task or Task(id=event.task_id, context_id=event.context_id)
-            _apply_update(task, event)
-            yield task, event
-        else:
-            yield event
+        yield _fold(tasks, event)
+
+
+def _fold(tasks: dict[str, Task], event: Any) -> Any:
+    if isinstance(event, Task):
+        tasks[event.id] = event
+        return event, None
+    if not isinstance(event, TaskStatusUpdateEvent | TaskArtifactUpdateEvent):
+        return event
+    task = tasks.setdefault(event.task_id, Task(id=event.task_id, context_id=event.context_id))
+    _apply_update(task, event)
+    return task, event
 
 
 def _apply_update(task: Task, event: TaskStatusUpdateEvent | TaskArtifactUpdateEvent) -> None:
@@ -150,6 +154,42 @@ class HttpInterceptor(ClientCallInterceptor):
         options = {"headers": dict(headers)} if headers else {}
         _, options = await self.intercept(method, {}, options, args.agent_card, args.context)
         args.context = call_context(args.context, http_kwargs=options)
+
+    async def after(self, args: AfterArgs) -> None:
+        pass
+
+
+class Consumers(ClientCallInterceptor):
+    """Calls functions with each event, in the form that `task_updates` gives, and the card."""
+
+    def __init__(
+        self, consumers: Iterable[Callable[[Any, AgentCard], Awaitable[Any]]] | None
+    ) -> None:
+        self._consumers = list(consumers or ())
+        self._tasks: dict[str, Task] = {}
+
+    async def before(self, args: BeforeArgs) -> None:
+        pass
+
+    async def after(self, args: AfterArgs) -> None:
+        if not isinstance(args.result, SendMessageResponse | StreamResponse):
+            return
+        event = _fold(self._tasks, copy.deepcopy(payload_of(args.result)))
+        if isinstance(event, tuple) and event[0].status.state in FINAL_STATES:
+            del self._tasks[event[0].id]
+        for consumer in self._consumers:
+            await consumer(event, args.agent_card)
+
+
+class Extensions(ClientCallInterceptor):
+    """Asks for these extensions with each call that does not name its own."""
+
+    def __init__(self, uris: Iterable[str] | None) -> None:
+        self._uris = list(uris or ())
+
+    async def before(self, args: BeforeArgs) -> None:
+        if HTTP_EXTENSION_HEADER not in ((args.context and args.context.service_parameters) or {}):
+            args.context = call_context(args.context, extensions=self._uris)
 
     async def after(self, args: AfterArgs) -> None:
         pass
