@@ -61,7 +61,7 @@ class Gateway:
         self.index = TaskIndex(settings, name)
         self.cards = Cards(settings, upstream)
         self.relay = Relay(settings, self.keys, self.directory, self.index, self.observer)
-        listing = TaskListing(self.index, self.keys)
+        listing = TaskListing(self.index)
         self.bridge = Bridge(self.cards, self.relay, listing)
         self._wire = wire
         self._recognition = Recognition(self.directory, settings)

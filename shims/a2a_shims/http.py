@@ -12,6 +12,8 @@ Headers = CIMultiDict[str]
 
 JSON: Final = "application/json"
 EVENT_STREAM: Final = "text/event-stream"
+# Bodies are written in slices, so that no send buffer holds a second copy of a large file.
+SLICE: Final = 2**20
 
 HOP_BY_HOP: Final = frozenset(
     {
@@ -174,9 +176,13 @@ class Inflater:
 
 def without(headers: Headers, names: frozenset[str]) -> Headers:
     """A copy with neither these lower-case names nor those that `Connection` lists."""
-    if listed := headers.get("connection"):
-        names = names.union(listed.lower().replace(",", " ").split())
-    return Headers([item for item in headers.items() if item[0].lower() not in names])
+    kept = headers.copy()
+    unwanted = names.intersection(map(str.lower, headers))
+    if "connection" in unwanted:
+        unwanted = unwanted.union(headers["connection"].replace(",", " ").split())
+    for name in unwanted:
+        kept.popall(name, None)
+    return kept
 
 
 def json_response(status: int, body: bytes, headers: Headers, media: str = JSON) -> Response:

@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import json
+import socket
 import threading
 
 import httpx
@@ -210,3 +211,37 @@ def test_a_caller_that_leaves_a_blocking_call_ends_it_upstream(stage, agent_vers
     with pytest.raises(httpx.ReadTimeout):
         caller.post("/", json=caller.body("message/send", message=message()), timeout=1)
     assert left.wait(PATIENCE)
+
+
+def test_an_answer_that_comes_before_a_large_body_is_read_gets_through(stage):
+    caller, agent = stage.pair("1.0", "0.3")
+    caller.say()
+    agent.gate = lambda request: Response(None, 401)
+    body = caller.body("message/send", message=message(metadata={"a": "a" * 20_000_000}))
+    assert caller.post("/", json=body).status_code == 401
+    agent.gate = None
+    assert "result" in caller.say()
+
+
+@pytest.mark.parametrize(
+    ("verb", "written", "body"),
+    [
+        ("GET", b"HTTP/1.1 103 Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi", b"hi"),
+        ("GET", b"HTTP/1.0 200 OK\r\n\r\nuntil the close", b"until the close"),
+        ("HEAD", b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n", b""),
+        ("GET", b"HTTP/1.1 204 No Content\r\n\r\n", b""),
+        ("GET", b"SSH-2.0\r\n\r\n", None),
+    ],
+)
+def test_each_way_to_frame_a_reply(stage, verb, written, body):
+    listener = stage.enter_context(socket.create_server(("127.0.0.1", 0)))
+
+    def answer():
+        with listener.accept()[0] as connection:
+            connection.recv(65536)
+            connection.sendall(written)
+
+    threading.Thread(target=answer, daemon=True).start()
+    caller = stage.caller(stage.sidecar(f"127.0.0.1:{listener.getsockname()[1]}"), "0.3")
+    reply = caller.request(verb, "/page")
+    assert (reply.content if reply.is_success else None) == body

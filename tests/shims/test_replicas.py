@@ -31,7 +31,7 @@ FORMAT_1 = (
     "CREATE TABLE a2a_format (version INTEGER PRIMARY KEY)",
     "CREATE TABLE a2a_tasks (owner TEXT NOT NULL, task_id TEXT NOT NULL, context_id TEXT NOT NULL,"
     " state TEXT NOT NULL, updated BIGINT NOT NULL, seen BIGINT NOT NULL,"
-    " PRIMARY KEY (owner, task_id))",
+    " PRIMARY KEY (owner, context_id, task_id))",
     "CREATE TABLE a2a_webhooks (nonce TEXT PRIMARY KEY, task_id TEXT NOT NULL,"
     " seen BIGINT NOT NULL)",
     "INSERT INTO a2a_format VALUES (1)",

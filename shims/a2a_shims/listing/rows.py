@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 class Row(NamedTuple):
     owner: str
-    """A keyed digest of the agent, the tenant and the caller's credentials."""
+    """A keyed digest of the caller's credentials, the agent's path and the tenant."""
     task_id: str
     context_id: str
     state: str

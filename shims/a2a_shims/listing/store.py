@@ -17,18 +17,18 @@ _SCHEMA: Final = (
     "TABLE IF NOT EXISTS a2a_format (version INTEGER PRIMARY KEY)",
     "TABLE IF NOT EXISTS a2a_tasks (owner TEXT NOT NULL, task_id TEXT NOT NULL,"
     " context_id TEXT NOT NULL, state TEXT NOT NULL, updated BIGINT NOT NULL,"
-    " seen BIGINT NOT NULL, PRIMARY KEY (owner, task_id))",
+    " seen BIGINT NOT NULL, PRIMARY KEY (owner, context_id, task_id))",
     "INDEX IF NOT EXISTS a2a_tasks_by_time ON a2a_tasks (owner, updated, task_id, state)",
-    "INDEX IF NOT EXISTS a2a_tasks_by_context ON a2a_tasks (owner, context_id, updated, task_id)",
     f"INDEX IF NOT EXISTS a2a_open_tasks ON a2a_tasks (owner, updated, task_id) WHERE {_OPEN}",
     "TABLE IF NOT EXISTS a2a_webhooks (nonce TEXT PRIMARY KEY, task_id TEXT NOT NULL,"
     " seen BIGINT NOT NULL)",
 )
+_KEY: Final = "owner = ? AND task_id = ? AND context_id = ?"
 _UPDATE: Final = (
     "UPDATE a2a_tasks SET state = ?, updated = ?, seen = ?"
-    f" WHERE owner = ? AND task_id = ? AND {_OPEN} AND (state <> ? OR (? AND updated <> ?))"
+    f" WHERE {_KEY} AND {_OPEN} AND (state <> ? OR (? AND updated <> ?))"
 )
-_ROWS_A_STATEMENT: Final = 500
+_ROWS_A_STATEMENT: Final = 100
 
 Condition = tuple[str, list[object]]
 
@@ -67,8 +67,7 @@ class Store:
         return int(self._db.run(f"SELECT count(*) FROM a2a_tasks WHERE {where}", values)[0][0])
 
     def forget(self, rows: Sequence[Row]) -> None:
-        sql = "DELETE FROM a2a_tasks WHERE owner = ? AND task_id = ?"
-        self._db.run(sql, *((row.owner, row.task_id) for row in rows))
+        self._db.run(f"DELETE FROM a2a_tasks WHERE {_KEY}", *(row[:3] for row in rows))
 
     def expire(self, before: int) -> None:
         for table in ("a2a_tasks", "a2a_webhooks"):
@@ -107,7 +106,7 @@ class Store:
 def _change(row: Row) -> Sequence[object]:
     # An agent that gives no times has `updated` = `seen`, which must not move an unchanged task.
     timed = row.updated != row.seen
-    return (row.state, row.updated, row.seen, row.owner, row.task_id, row.state, timed, row.updated)
+    return (row.state, row.updated, row.seen, *row[:3], row.state, timed, row.updated)
 
 
 def _all(*conditions: Condition) -> Condition:

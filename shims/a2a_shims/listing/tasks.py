@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import re
 from datetime import datetime
 from typing import Final
 
@@ -13,7 +12,6 @@ from a2a_translator.model import Task, TaskPage
 from a2a_translator.params import ListParams
 
 from a2a_shims.agents.agent import Profile
-from a2a_shims.keys import Keys
 from a2a_shims.listing.index import IndexDown, TaskIndex, now
 from a2a_shims.listing.rows import Cursor, Query, Row
 from a2a_shims.session import Session, trim_history
@@ -22,18 +20,17 @@ _DEFAULT_PAGE: Final = 50
 _REFRESHED: Final = 100
 _MAX_ROUNDS: Final = 20
 _AT_ONCE: Final = 8
-# PostgreSQL can store neither a NUL nor an index entry of several kilobytes.
-_STORABLE: Final = re.compile(r"[^\0]{0,500}")
 
 
 class TaskListing:
-    def __init__(self, index: TaskIndex, keys: Keys) -> None:
+    def __init__(self, index: TaskIndex) -> None:
         self._index = index
-        self._keys = keys
 
     def saw(self, profile: Profile, session: Session, task: Task, *, created: bool = False) -> None:
-        if session.link.version == "0.3" and _STORABLE.fullmatch(f"{task.id}{task.context_id}"):
-            self._index.record(_row(self._owner(profile, session), task), created=created)
+        if session.link.version == "0.3":
+            owner = _owner(profile, session)
+            if _is_storable(f"{owner}{task.id}{task.context_id}"):
+                self._index.record(_row(owner, task), created=created)
 
     async def page(self, profile: Profile, session: Session, params: ListParams) -> TaskPage:
         size = params.page_size or _DEFAULT_PAGE
@@ -41,10 +38,10 @@ class TaskListing:
         # Anonymous callers are all alike, so only knowing a context shows that it is theirs.
         if not (session.call.caller or params.context_id):
             return TaskPage(page_size=size)
-        if not _STORABLE.fullmatch(params.context_id or ""):
+        if not _is_storable(f"{_owner(profile, session)}{params.context_id}"):
             return TaskPage(page_size=size)
         query = Query(
-            self._owner(profile, session),
+            _owner(profile, session),
             params.context_id,
             str(params.status) if params.status else None,
             _microseconds(params.status_timestamp_after) if params.status_timestamp_after else None,
@@ -55,9 +52,14 @@ class TaskListing:
         except IndexDown:
             raise Fault(words.INTERNAL, "The task index is unavailable. Try again later.") from None
 
-    def _owner(self, profile: Profile, session: Session) -> str:
-        scope = f"{session.call.caller} {profile.home} {session.tenant or ''}"
-        return self._keys.digest("owner", scope)[:16].hex()
+
+def _owner(profile: Profile, session: Session) -> str:
+    return f"{session.call.caller} {profile.home} {session.tenant or ''}"
+
+
+def _is_storable(text: str) -> bool:
+    """PostgreSQL can store neither a NUL nor an index entry of several kilobytes."""
+    return len(text) <= 600 and "\0" not in text
 
 
 class _Search:
@@ -125,7 +127,7 @@ class _Search:
             if fault.http == 403 or fault.kind is words.TASK_NOT_FOUND:
                 return fault.http != 403
             raise
-        self._index.record(_row(row.owner, task), created=False)
+        self._index.record(_row(row.owner, task)._replace(context_id=row.context_id), created=False)
         trim_history(task, self._params.history_length)
         task.artifacts = (task.artifacts or []) if self._params.include_artifacts else None
         self._fetched[row.task_id] = task
@@ -147,7 +149,7 @@ def _microseconds(timestamp: str) -> int:
 def _cursor(token: str) -> Cursor:
     try:
         cursor: Cursor = msgspec.json.decode(base64.urlsafe_b64decode(token), type=Cursor)
-        if abs(cursor[0]) < 2**63 and _STORABLE.fullmatch(cursor[1]):
+        if abs(cursor[0]) < 2**63 and _is_storable(cursor[1]):
             return cursor
     except ValueError:
         pass

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, MutableMapping
 from typing import Any, Final
 from urllib.parse import quote
 
-from a2a_shims.http import Body, Headers, Request, Response
+from a2a_shims.http import SLICE, Body, Headers, Request, Response
 from a2a_shims.mounts.addresses import Addresses
 from a2a_shims.settings import Settings
 
@@ -18,7 +18,6 @@ App = Callable[[Scope, Receive, Send], Awaitable[None]]
 Handler = Callable[[Request], Awaitable[Response | None]]
 
 _SWEEP_SECONDS: Final = 0.05
-_SLICE: Final = 2**20
 
 
 class CallerLeft(Exception):
@@ -154,13 +153,12 @@ class _Connection:
         headers = encode_headers(response.headers)
         await send({"type": "http.response.start", "status": response.status, "headers": headers})
         last = b""
-        if body.complete and len(body.head) <= _SLICE:
+        if body.complete and len(body.head) <= SLICE:
             last = body.head
         else:
             async for chunk in body:
-                # In slices, so that the server's buffer never holds a second copy of a big file.
-                for start in range(0, len(chunk), _SLICE):
-                    piece = chunk[start : start + _SLICE]
+                for start in range(0, len(chunk), SLICE):
+                    piece = chunk[start : start + SLICE]
                     await send({"type": "http.response.body", "body": piece, "more_body": True})
         self.stop_watching()
         await send({"type": "http.response.body", "body": last})
