@@ -5,6 +5,7 @@ import hashlib
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from filelock import FileLock
@@ -33,3 +34,8 @@ def sdk_python(version):
             subprocess.run([*pip, requirement, "--editable", ROOT], check=True)
             stamp.touch()
     return python
+
+
+if __name__ == "__main__":
+    with ThreadPoolExecutor() as builders:
+        list(builders.map(sdk_python, (OLD_SDK, NEW_SDK, STRICT_SDK)))

@@ -31,7 +31,15 @@ def metavar(name: str, field: FieldInfo) -> str:
     special = {"upstream": "URL", "sunset": "DATE", "phase": "[1|2|3]", "workers": "N"}
     special |= {"webhook_allow": "HOST_OR_CIDR", "trusted_proxy": "CIDR"}
     special |= {"header": "'NAME: VALUE'", "send": "TEXT", "timeout": "SECONDS"}
+    special |= {"state_dir": "FOLDER", "upstream_timeout": "SECONDS"}
+    special |= {"upstream_grpc": "HOST:PORT", "grpc_public_address": "HOST:PORT"}
     return special.get(name) or ("FILE" if "Path" in repr(field) else name.split("_")[-1].upper())
+
+
+def described(field: FieldInfo) -> str:
+    text = " ".join((field.description or "").split())
+    default = field.default_factory is None and not field.is_required() and field.default
+    return f"{text} Default: {default}." if default else text
 
 
 def ordered_fields(model: type[BaseModel]) -> list[tuple[str, FieldInfo]]:
@@ -46,15 +54,13 @@ def options_of(model: type[BaseModel], *, variables: bool = True) -> Callable[[C
             if name == _ARGUMENT:
                 command = click.argument(name)(command)
                 continue
-            shown = field.default_factory is None and not field.is_required() and field.default
             command = click.option(
                 flag(name),
                 envvar=ENVIRONMENT_PREFIX + name.upper() if variables else None,
                 metavar=metavar(name, field),
                 multiple=get_origin(field.annotation) is tuple,
                 required=field.is_required(),
-                help=" ".join((field.description or "").split()),
-                show_default=str(shown) if shown else False,
+                help=described(field),
             )(command)
         return command
 
