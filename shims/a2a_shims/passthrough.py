@@ -90,7 +90,9 @@ class Passthrough:
             async for chunk in body:
                 if frames:
                     try:
-                        if first := next((f for f in frames.feed(chunk) if f.data), None):
+                        if first := next(
+                            (f for f in frames.feed(chunk) if f.holds_a_document), None
+                        ):
                             frames = None
                             event = replies.event(first.data or b"", first.is_error)
                             self._note(event, exchange, session, profile)

@@ -64,3 +64,9 @@ def test_requirements_that_disagree_both_apply():
 def test_an_unknown_scheme_is_never_dropped(scheme):
     with pytest.raises(TranslationError, match="security scheme"):
         upgrade(OLD | {"securitySchemes": {"s": scheme}})
+
+
+def test_a_signature_does_not_shield_a_requirement_from_translation():
+    old, new = {"security": [{"k": []}]}, {"securityRequirements": [{"schemes": {"k": {}}}]}
+    assert upgrade(NEW | SIGNED | old, on_loss=str) == NEW | new
+    assert downgrade(OLD | SIGNED | new, on_loss=str) == OLD | old

@@ -80,5 +80,17 @@ def test_an_error_names_the_file_line_and_path(translate, bad, message):
 
 
 def test_an_unreadable_file_is_named(translate):
-    assert "save the file as UTF-8" in translate('{"text": "é"}', encoding="latin-1").stderr
+    assert (
+        "json:1: $: not valid JSON (Invalid UTF-8"
+        in translate('{"text": "é"}', encoding="latin-1").stderr
+    )
     assert "missing.json" in CliRunner().invoke(main, ["--to", "1.0", "missing.json"]).stderr
+
+
+def test_the_output_of_curl_with_headers(translate):
+    capture = 'HTTP/1.1 404 Not Found\r\ncontent-length: 17\r\n\r\n{"message": "No"}'
+    assert lines(translate(capture))[0]["error"]["status"] == "NOT_FOUND"
+
+
+def test_a_syntax_error_is_placed_within_an_indented_document(translate):
+    assert "json:3: $" in translate('{\n "text": "a",\n "b": oops\n}').stderr

@@ -53,3 +53,35 @@ def test_an_applications_own_problem_survives():
 def test_python_0_3_errors_are_named_by_their_status():
     error = upgrade({"message": "Done already"}, http_status=409)["error"]
     assert error["details"] == [info("TASK_NOT_CANCELABLE")]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        {"code": 409, "status": "ALREADY_EXISTS"},
+        {"code": 400, "status": "FAILED_PRECONDITION"},
+        {"code": 503, "status": "UNAVAILABLE", "details": [info("INTERNAL_ERROR")]},
+        {"code": 401, "status": "UNAUTHENTICATED", "details": [info("INVALID_REQUEST")]},
+    ],
+)
+def test_a_status_that_says_more_than_its_reason_survives(error):
+    status = {"error": error | {"message": "No"}}
+    problem = downgrade(status)
+    assert problem["status"] == error["code"]
+    assert problem["code"] in (-32600, -32603)
+    assert upgrade(problem) == upgrade(status) == status
+
+
+def test_a_problem_of_another_type_is_named_by_its_code():
+    problem = {"type": "about:blank", "status": 409, "detail": "No", "code": -32002}
+    assert upgrade(problem)["error"]["details"] == [info("TASK_NOT_CANCELABLE")]
+
+
+def test_an_applications_own_code_keeps_its_reason():
+    error = rpc_error(code=-32050, data=[info("TASK_NOT_FOUND")])
+    assert upgrade(downgrade(error)) == error
+
+
+def test_an_unfamiliar_error_body_is_kept():
+    body = {"error": "invalid_token", "error_description": "Expired"}
+    assert downgrade(upgrade(body, http_status=401))["error_description"] == "Expired"

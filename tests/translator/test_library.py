@@ -1,3 +1,4 @@
+import contextlib
 import json
 import subprocess
 import sys
@@ -67,7 +68,8 @@ def test_metadata_is_added_only_when_needed():
 @pytest.mark.parametrize("value", ["mine", {"colour": "red"}, {"tenant": "t"}, {}])
 def test_a_users_value_under_our_key_stays_theirs(value):
     part = {"text": "a", "metadata": {"a2a-migrate": value}}
-    assert upgrade(downgrade(part)) == part
+    for document in (part, part | {"mediaType": "text/html"}):
+        assert upgrade(downgrade(document)) == document
 
 
 def test_an_unspecified_role_survives():
@@ -280,3 +282,68 @@ def test_importing_loads_nothing_heavy():
     program = "import sys, a2a_translator; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"pydantic", "libcst", "httpx", "aiohttp", "uvicorn", "asyncio", "a2a"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "alike"),
+    [
+        ({"task": NEW_TASK}, OLD_TASK, True),
+        (
+            {"state": "working", "timestamp": "2026-01-01T00:00:10.250000+00:00"},
+            {"state": "TASK_STATE_WORKING", "timestamp": "2026-01-01T00:00:10.250Z"},
+            True,
+        ),
+        (call("tasks/get", id="t", metadata={"a": 1}), call("GetTask", id="t"), True),
+        (call("tasks/get", id="t", metadata={"a": 1}), call("tasks/get", id="t"), False),
+        (NEW_MESSAGE | {"contextID": "c"}, NEW_MESSAGE, False),
+        (
+            {"state": "failed", "message": OLD_MESSAGE},
+            {"state": "TASK_STATE_COMPLETED", "message": NEW_MESSAGE},
+            False,
+        ),
+    ],
+)
+def test_what_counts_as_equivalent(one, other, alike):
+    with contextlib.nullcontext() if alike else pytest.raises(AssertionError):
+        assert_equivalent(one, other)
+
+
+def test_a_bare_status_with_a_message_stays_a_status():
+    status = {"state": "input-required", "message": OLD_MESSAGE}
+    assert upgrade(status) == {"state": "TASK_STATE_INPUT_REQUIRED", "message": NEW_MESSAGE}
+
+
+def test_a_frame_in_the_users_role_is_not_taken_for_a_request():
+    assert downgrade({"message": NEW_MESSAGE}, method="webhook") == OLD_MESSAGE
+
+
+@pytest.mark.parametrize("document", [{"type": "text", "text": "a"}, OLD_TASK, NEW_TASK])
+@pytest.mark.parametrize("name", ["title", "detail", "error", "result", "taskId", "method"])
+def test_a_stray_member_does_not_change_what_a_document_is(document, name):
+    assert upgrade(document | {name: "x"}, on_loss=str) == upgrade(document)
+
+
+def test_bare_parameters_are_not_taken_for_a_task():
+    assert upgrade({"id": "t", "historyLength": 0}, method="tasks/get") == {"id": "t"}
+    assert downgrade({"taskId": "t"}, method="ListTaskPushNotificationConfigs") == {"id": "t"}
+
+
+def test_a_users_text_is_no_sign_of_a_dialect():
+    parts = [{"text": "TASK_STATE_CANCELLED"}, {"data": {"data": {"a": 1}}}]
+    assert upgrade({"message_id": "m", "role": 1, "parts": parts})["parts"] == parts
+    task = {"id": "t", "status": {"state": "TASK_STATE_CANCELLED"}, "artifacts": [{"parts": parts}]}
+    assert upgrade(task)["artifacts"][0]["parts"][1] == {"data": {"a": 1}}
+
+
+def test_a_half_nested_push_config_keeps_all_of_itself():
+    outer = {"taskId": "t", "id": "c", "token": "k"}
+    assert upgrade(outer | {"pushNotificationConfig": {"url": "u"}}) == outer | {"url": "u"}
+
+
+def test_a_query_keeps_its_meaning():
+    assert translate_route("GET", "/v1/tasks/t?historyLength=0&k=1", "1.0")[1] == "/tasks/t?k=1"
+    with pytest.warns(LossWarning, match="no-history"):
+        route = translate_route(
+            "GET", "/tasks/a%3Asubscribe?historyLength=0&A2A-Version=1.0", "0.3"
+        )
+    assert route == ("GET", "/v1/tasks/a%3Asubscribe")

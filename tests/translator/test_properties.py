@@ -3,7 +3,7 @@ import json
 import random
 
 import pytest
-from a2a_translator import TranslationError, detect_version, downgrade, upgrade, validate
+from a2a_translator import TranslationError, assert_equivalent, detect_version, downgrade, upgrade, validate
 from a2a_translator.sse import FrameReader
 from hypothesis import given
 from hypothesis import strategies as st
@@ -73,6 +73,7 @@ def only_our_error_escapes(document, method):
         lambda: validate(document, "1.0", method=method),
         lambda: validate(document, "0.3", method=method),
         lambda: detect_version(document),
+        lambda: assert_equivalent(document, document, method=method),
     ):
         try:
             attempt()

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from a2a_translator import downgrade, upgrade
+from a2a_translator import assert_equivalent, downgrade, upgrade
 
 CASES = [
     json.loads(line)
@@ -58,3 +58,10 @@ def test_text_gives_the_same_and_the_input_is_untouched(case):
 def test_translating_twice_changes_nothing(case):
     output = translated(case, case["input"])
     assert translated(case, output) == output
+
+
+def test_the_output_is_equivalent_to_the_input(case):
+    both_interfaces = case["name"] == "down-card-picks-0.3-interface"
+    ignore = ["supportedInterfaces"] * both_interfaces
+    output = translated(case, case["input"])
+    assert_equivalent(output, case["input"], method=case.get("method"), ignore=ignore)

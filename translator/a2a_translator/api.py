@@ -13,7 +13,8 @@ from a2a_translator.documents import Translation
 from a2a_translator.inputs import as_text, is_protobuf_03
 from a2a_translator.reader import Reader
 from a2a_translator.report import Loss, LossWarning, TranslationError
-from a2a_translator.vocabulary import STREAM, Dialect, Operation, Version
+from a2a_translator.shapes import OF_SDK_CLASS
+from a2a_translator.vocabulary import SUBSCRIBE, Dialect, Operation, Version
 from a2a_translator.writers import WRITERS
 
 WEBHOOK: Final = "webhook"
@@ -74,7 +75,8 @@ def translate(
     else:
         reader = Reader(losses, protojson and to == "1.0", double_base64)
     translation = Translation(reader, WRITERS[target](losses, double_base64), target)
-    text = translation.of(as_text(document), operation_named(method), http_status)
+    shape = OF_SDK_CLASS.get(type(document).__name__)
+    text = translation.of(as_text(document), operation_named(method), http_status, shape)
     for loss in losses:
         if strict:
             raise TranslationError(loss.path, f"would be lost: {loss.reason} [{loss.code}]")
@@ -95,7 +97,8 @@ def translate(
 def operation_named(method: str | None) -> Operation | None:
     if method is None:
         return None
-    return STREAM if method == WEBHOOK else jsonrpc.method_named(method, "method")[0]
+    # A webhook's body is what a subscription's frame is, and is never taken for a request.
+    return SUBSCRIBE if method == WEBHOOK else jsonrpc.method_named(method, "method")[0]
 
 
 def plain(document: object) -> Any:

@@ -3,9 +3,9 @@
 from typing import Any, Final
 
 from msgspec import field
+from msgspec.structs import astuple
 
-from a2a_translator import stash
-from a2a_translator.jsontext import Members
+from a2a_translator.jsontext import Members, check_values
 from a2a_translator.model import Node
 from a2a_translator.report import quote
 from a2a_translator.vocabulary import GRPC, JSONRPC, REST, SCHEME_TYPES
@@ -21,6 +21,7 @@ _BINDINGS: Final = {
     "rest": REST,
     "grpc": GRPC,
 }
+_MAX_ALTERNATIVES: Final = 100
 _SCHEME_TYPES: Final = {name.lower(): name for name in SCHEME_TYPES}
 _WRAPPED_TYPES: Final = {wrapper: name for name, wrapper in SCHEME_TYPES.items()}
 
@@ -58,7 +59,7 @@ class Extension(Node):
 
     def __post_init__(self) -> None:
         if self.params:
-            stash.take(self.params)
+            check_values(self.params)
 
 
 class Capabilities(Node):
@@ -129,7 +130,8 @@ class AnyScheme(Scheme):
 
 def _requirement(written: Requirement) -> Requirement:
     schemes = written.get("schemes")
-    flat = schemes if isinstance(schemes, dict) and len(written) == 1 else written
+    wrapped = written.keys() == {"schemes"} and isinstance(schemes, dict | None)
+    flat = schemes or {} if wrapped else written
     requirement = {}
     for name, scopes in flat.items():
         if isinstance(scopes, dict) and scopes.keys() <= {"list"}:
@@ -146,13 +148,19 @@ def _requirements(
 ) -> list[Requirement] | None:
     """Where a hybrid card's two lists disagree, both apply: neither may weaken the other."""
     old, new = (list(map(_requirement, written or ())) for written in (old, new))
-    if not old or not new or sorted(map(repr, old)) == sorted(map(repr, new)):
+    if not old or not new or _as_sets(old) == _as_sets(new):
         return old or new or None
+    if len(old) * len(new) > _MAX_ALTERNATIVES:
+        raise ValueError("`security` and `securityRequirements` disagree; make them say the same")
     return [
         {name: list(dict.fromkeys(a.get(name, []) + b.get(name, []))) for name in a | b}
         for a in old
         for b in new
     ]
+
+
+def _as_sets(requirements: list[Requirement]) -> set[frozenset[object]]:
+    return {frozenset((name, frozenset(r[name])) for name in r) for r in requirements}
 
 
 class Skill(Node):
@@ -208,9 +216,11 @@ class Card(Node):
             capabilities.extended_agent_card = self.supports_authenticated_extended_card
         interfaces = self.supported_interfaces = self.supported_interfaces or []
         main = [] if self.url is None else [Interface(self.url, self.preferred_transport)]
+        listed = set(map(astuple, interfaces))
         for old in main + (self.additional_interfaces or []):
             old.protocol_version = "0.3"
-            if old not in interfaces:
+            if astuple(old) not in listed:
+                listed.add(astuple(old))
                 interfaces.append(old)
         self.security_requirements = self.supports_authenticated_extended_card = None
         self.url = self.preferred_transport = None

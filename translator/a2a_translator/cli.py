@@ -37,6 +37,12 @@ Examples:
     is_flag=True,
     help="That dialect has file content encoded twice, as Python's SDK has it.",
 )
+@click.option(
+    "--http-status",
+    type=click.IntRange(400, 599),
+    metavar="STATUS",
+    help="The status that came with an error body which has no code of its own.",
+)
 @click.argument("files", nargs=-1, type=_READABLE, metavar="[FILE]...")
 @click.version_option(package_name="a2a-migrate")
 def main(
@@ -45,6 +51,7 @@ def main(
     strict: bool,
     protojson: bool,
     double_base64: bool,
+    http_status: int | None,
     files: tuple[str, ...],
 ) -> None:
     """Translate A2A JSON, JSON Lines or an SSE capture, from each FILE or standard input.
@@ -58,7 +65,9 @@ def main(
         def report(line: int, loss: Loss, name: str = name) -> None:
             click.echo(f"{name}:{line}: lost {loss}", err=True)
 
-        translation = FileTranslation(to, report, method, strict, protojson, double_base64)
+        translation = FileTranslation(
+            to, report, method, strict, protojson, double_base64, http_status
+        )
         try:
             with click.open_file(path, "rb") as opened:
                 live = not opened.seekable()
@@ -66,6 +75,11 @@ def main(
                     output.write(piece)
                     if live:
                         output.flush()
+                output.flush()
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(f"{name}: {error.strerror}") from None
         except LineError as error:
             raise click.ClickException(f"{name}:{error}") from None
         except UnicodeError as error:
@@ -75,4 +89,6 @@ def main(
 def _lines(file: IO[bytes]) -> Iterator[bytes]:
     buffered = io.BufferedReader(cast(io.RawIOBase, getattr(file, "raw", file)))
     encoding = json.detect_encoding(buffered.peek(4)[:4])
-    return map(str.encode, io.TextIOWrapper(buffered, encoding))
+    # Bytes that are not UTF-8 go on as they are, to be refused with their line's number.
+    text = io.TextIOWrapper(buffered, encoding, "surrogateescape")
+    return (line.encode(errors="surrogateescape") for line in text)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Final
 
 from a2a_translator.faults import is_problem
-from a2a_translator.respell import camel_case
+from a2a_translator.respell import PROTO_03_MEMBERS, camel_case
 from a2a_translator.vocabulary import METHODS, PROTO_03_CANCELED, ROLES, STATES, Dialect
 
 
@@ -15,8 +15,8 @@ def _signs(dialect: Dialect, names: str) -> dict[str, Dialect]:
 # Where signs disagree, the first of these wins: each later one shares spellings with an earlier.
 _PRECEDENCE: Final[tuple[Dialect, ...]] = ("0.3-proto", "0.3", "1.0")
 _MEMBER_SIGNS: Final = (
-    _signs("0.3-proto", "content fileWithUri fileWithBytes pushNotification parent")
-    | _signs("0.3", "kind file blocking final pushNotificationConfig schemes")
+    _signs("0.3-proto", " ".join([*PROTO_03_MEMBERS, "parent"]))
+    | _signs("0.3", "kind type file blocking final pushNotificationConfig schemes")
     | _signs("1.0", "raw text mediaType filename returnImmediately taskPushNotificationConfig")
     | _signs("1.0", "task statusUpdate artifactUpdate configs tasks tenant scheme url data")
 )
@@ -27,7 +27,7 @@ _ENUM_SIGNS: Final[dict[object, Dialect]] = {
 }
 
 
-def card_dialects(card: dict[str, Any]) -> set[Dialect]:
+def _card_dialects(card: dict[str, Any]) -> set[Dialect]:
     """A hybrid card is in two."""
     dialects: set[Dialect] = set()
     if card.get("supportedInterfaces") or card.get("supported_interfaces"):
@@ -44,7 +44,7 @@ def card_dialects(card: dict[str, Any]) -> set[Dialect]:
 def dialect_of(document: object) -> Dialect | None:
     """None for a document that reads the same in both versions."""
     if not isinstance(document, dict):
-        return "0.3" if isinstance(document, list) else None
+        return _strongest(document) or ("0.3" if document == [] else None)
     if isinstance(method := document.get("method"), str) and method in METHODS:
         return METHODS[method][1]
     if isinstance(error := document.get("error"), dict):
@@ -56,7 +56,13 @@ def dialect_of(document: object) -> Dialect | None:
     if is_problem(document) or isinstance(document.get("message"), str):
         return "0.3"
     if document.keys() & {"skills", "capabilities", "supportedInterfaces"}:
-        return max(card_dialects(document), default=None)
+        return max(_card_dialects(document), default=None)
+    if "token" in document or "id" in document:
+        document = document | {"url": None}  # A push config has one in both versions.
+    return _strongest(document)
+
+
+def _strongest(document: object) -> Dialect | None:
     signs = set(_walk(document))
     return next((dialect for dialect in _PRECEDENCE if dialect in signs), None)
 

@@ -1,135 +1,18 @@
-"""Recognises a whole document by its shape, and translates it."""
-
-from typing import Final, Literal, NamedTuple
+"""Translates a whole document."""
 
 from msgspec import Raw
 
 from a2a_translator import jsonrpc, jsontext
 from a2a_translator import vocabulary as words
 from a2a_translator.card import Card
-from a2a_translator.detection import card_dialects, dialect_of
-from a2a_translator.faults import Fault, is_problem
-from a2a_translator.jsontext import EMPTY, NULL, Members, encode, members, starts_with
-from a2a_translator.model import Artifact, Node, Part, Status, Task
-from a2a_translator.params import PushConfig
-from a2a_translator.reader import Reader, event_class, has, wrapper_of
+from a2a_translator.detection import dialect_of
+from a2a_translator.faults import Fault
+from a2a_translator.jsontext import EMPTY, NULL, Members, encode, members
+from a2a_translator.reader import Reader
 from a2a_translator.report import TranslationError
+from a2a_translator.shapes import Shape, bare_shape, envelope_shape, is_envelope, is_push_config
 from a2a_translator.vocabulary import Dialect, Operation, Version
 from a2a_translator.writers import Writer
-
-_CARD_MEMBERS: Final = ("skills", "capabilities", "supportedInterfaces", "supported_interfaces")
-_PUSH_MEMBERS: Final = ("pushNotificationConfig", "push_notification_config", "config")
-_USER: Final = {b'"user"', b'"ROLE_USER"', b"1"}
-
-
-class Shape(NamedTuple):
-    """What a document is. `operation` is set for the first two roles, `cls` for a node."""
-
-    role: Literal["params", "result", "node", "error"]
-    operation: Operation = words.STREAM
-    cls: type[Node] = Node
-
-
-_NODES: Final[dict[type[Node], Shape]] = {
-    cls: Shape("node", cls=cls) for cls in (Part, Artifact, Status, Card, PushConfig, Task)
-}
-
-
-def is_envelope(found: Members) -> bool:
-    return (
-        "jsonrpc" in found
-        or "method" in found
-        or "result" in found
-        or ("error" in found and "id" in found)
-    )
-
-
-def envelope_shape(found: Members, operation: Operation | None, target: Dialect) -> Shape:
-    if "method" in found:
-        return Shape("params", jsonrpc.method_of(found)[0])
-    if "error" in found and found["error"] != NULL:
-        return Shape("error")
-    return Shape("result", operation or _answered(found.get("result", NULL), target))
-
-
-def _answered(result: Raw, target: Dialect) -> Operation:
-    """An operation that this result could answer, where all such give the same translation."""
-    if starts_with(result, b"["):
-        return words.LIST_PUSH
-    if starts_with(result, b"{") and (found := members(result, "$.result")):
-        shape = bare_shape(found, None, "0.3", "$.result")
-        if shape.role == "result":
-            return shape.operation
-        if shape.cls is not Task:
-            return {Card: words.GET_CARD, PushConfig: words.GET_PUSH}.get(shape.cls, words.STREAM)
-        if target == "0.3" or b'"TASK_STATE_' in bytes(found.get("status", NULL)):
-            return words.GET_TASK
-    raise TranslationError(
-        "$.result",
-        "this result depends on the call that it answers; "
-        'pass that call\'s method, as in method="message/send" or --method message/send',
-    )
-
-
-def bare_shape(found: Members, operation: Operation | None, target: Dialect, path: str) -> Shape:
-    """The shape of anything but a JSON-RPC envelope: a REST body, or an object on its own."""
-    cls = event_class(found)
-    if cls is None:
-        if _is_error(found, path):
-            return Shape("error")
-        if _is_send_body(found, operation, target):
-            return Shape("params", operation or words.SEND)
-        if has(found, "parent") and has(found, "config"):
-            return Shape("params", words.CREATE_PUSH)
-    if operation:
-        return Shape("result", operation)
-    if cls:
-        return _NODES.get(cls) or Shape("node", cls=cls)
-    if wrapper_of(found):
-        return Shape("result", words.STREAM)
-    if has(found, "configs"):
-        return Shape("result", words.LIST_PUSH)
-    if has(found, "tasks", "totalSize"):
-        return Shape("result", words.LIST_TASKS)
-    return _NODES[_node_class(found, path)]
-
-
-def _is_error(found: Members, path: str) -> bool:
-    if "error" in found or starts_with(found.get("message", NULL), b'"'):
-        return True
-    described = "title" in found or "detail" in found or ("type" in found and "status" in found)
-    return described and ("detail" in found or is_problem(jsontext.decode(encode(found), path)))
-
-
-def _is_send_body(found: Members, operation: Operation | None, target: Dialect) -> bool:
-    """`{message}` alone is also a stream frame. Only a caller sends one in the user's role."""
-    message = found.get("message") or found.get("request")
-    if message is None or not starts_with(message, b"{"):
-        return False
-    if has(found, "configuration", "metadata", "tenant"):
-        return True
-    inner = members(message, "$.message")
-    # 0.3 JSON-RPC has no such request body, unless the document already is one.
-    expressible = target != "0.3" or "kind" in inner or operation is not None
-    return expressible and bytes(inner.get("role", NULL)) in _USER
-
-
-def _node_class(found: Members, path: str) -> type[Node]:
-    if has(found, *_CARD_MEMBERS) or (has(found, "name") and has(found, "url", "version")):
-        return Card
-    if has(found, "artifactId", "artifact_id", "parts"):
-        return Artifact
-    if has(found, *_PUSH_MEMBERS) or (
-        has(found, "url") and has(found, "taskId", "task_id", "id", "token", "authentication")
-    ):
-        return PushConfig
-    if has(found, "state"):
-        return Status
-    if found.keys() & {"text", "raw", "url", "file", "data", "kind"}:
-        return Part
-    raise TranslationError(
-        path, "not an A2A document; if it is the body of a response, pass the call's `method`"
-    )
 
 
 class Translation:
@@ -146,7 +29,10 @@ class Translation:
     def version(self) -> Version:
         return "1.0" if self.target == "1.0" else "0.3"
 
-    def of(self, text: bytes, operation: Operation | None, http_status: int | None) -> bytes:
+    def of(
+        self, text: bytes, operation: Operation | None, http_status: int | None, shape: Shape | None
+    ) -> bytes:
+        """`shape` is what the document's Python type says that it is, if anything."""
         if text[:1] != b"{" and text.lstrip()[:1] == b"[":
             return self._array(text, operation)
         if operation is None and (task := self.reader.large_task(text)):
@@ -154,7 +40,8 @@ class Translation:
         text, found = self.reader.open(text)
         if is_envelope(found):
             return self._envelope(found, operation)
-        shape = bare_shape(found, operation, self.target, "$")
+        if shape is None or (operation and shape.role == "node"):
+            shape = bare_shape(found, operation, self.target, "$")
         if shape.role == "node":
             node = self.reader.node(text, shape.cls, "$")
             return encode(self._unchanged_card(node, text) or self.writer.node(node, "$"))
@@ -167,9 +54,7 @@ class Translation:
 
     def _array(self, text: bytes, operation: Operation | None) -> bytes:
         first = next(iter(jsontext.items(text, "$")), EMPTY)
-        if operation is not words.LIST_PUSH and not (
-            starts_with(first, b"{") and has(members(first, "$[0]"), *_PUSH_MEMBERS)
-        ):
+        if operation is not words.LIST_PUSH and not is_push_config(first):
             cause = "an array is not one A2A document, and A2A has no batches; translate each item"
             raise TranslationError("$", cause)
         return encode(self._result(words.LIST_PUSH, Raw(text.strip()), "$"))
@@ -185,6 +70,8 @@ class Translation:
             return jsonrpc.response(call_id, "result", result)
         if role == "error":
             fault = Fault.from_rpc(jsontext.decode(found["error"], "$.error"), "$.error")
+            known = ("code", "message", "data")
+            self.reader.ignore(members(found["error"], "$.error"), "$.error", known)
             return jsonrpc.response(call_id, "error", fault.to_rpc(self.version))
         source = jsonrpc.method_of(found)[1]
         params = self.reader.params(operation, found.get("params", NULL), source, "$.params")
@@ -193,7 +80,8 @@ class Translation:
 
     def _request_body(self, operation: Operation, text: bytes) -> object:
         source = "0.3-proto" if self.reader.protojson else dialect_of(jsontext.decode(text, "$"))
-        params = self.reader.params(operation, text, source or "1.0", "$")
+        other_version: Dialect = "0.3" if self.target == "1.0" else "1.0"
+        params = self.reader.params(operation, text, source or other_version, "$")
         return self.writer.params(operation, params, "$")
 
     def _result(self, operation: Operation, text: Raw, path: str) -> object:
@@ -202,9 +90,20 @@ class Translation:
 
     def _unchanged_card(self, card: object, text: jsontext.Text) -> Raw | None:
         """A signed card that is already in the target dialect keeps its text, and so its proof."""
-        if type(card) is not Card or not card.signatures:
+        if type(card) is not Card or not card.signatures or self.target == "0.3-proto":
             return None
-        if card_dialects(jsontext.decode(text, "$")) != {self.target}:
+        from a2a_translator import schemas  # Loads pydantic, which nothing else here needs.
+
+        written = jsontext.decode(text, "$")
+        try:
+            schemas.check(written, self.version, Shape("node", cls=Card), enveloped=False)
+        except TranslationError:
+            return None
+        # 0.3's schema lets 1.0's members pass, but its clients would not see these.
+        pairs = zip([card, *(card.skills or ())], [written, *written["skills"]], strict=True)
+        if self.target == "0.3" and any(
+            a.security != (b.get("security") or None) for a, b in pairs
+        ):
             return None
         self.reader.losses.clear()
         return Raw(bytes(text))

@@ -1,10 +1,11 @@
 """Errors in their three forms: a JSON-RPC error, google.rpc.Status and problem+json."""
 
+import re
 from http import HTTPStatus
 from typing import Any, Final
 
 from a2a_translator import vocabulary as words
-from a2a_translator.jsontext import present
+from a2a_translator.jsontext import encode, present
 from a2a_translator.report import TranslationError
 from a2a_translator.vocabulary import ERROR_DOMAIN, ERRORS, ErrorKind, Operation, Version
 
@@ -15,7 +16,22 @@ _VALUE: Final = "type.googleapis.com/google.protobuf.Value"
 STRUCT: Final = "type.googleapis.com/google.protobuf.Struct"
 # ErrorInfo metadata that carries an application's own JSON-RPC code through the HTTP form.
 _OWN_CODE: Final = "jsonRpcCode"
-_PROBLEM_MEMBERS: Final = {"status", "detail", "code", "message", "data", "details", "error"}
+# A problem's member for a google.rpc.Code that its HTTP status does not imply.
+_STATUS: Final = "rpcStatus"
+_TEXT_MEMBERS: Final = ("type", "title", "instance")
+_PROBLEM_MEMBERS: Final = {
+    "status",
+    "detail",
+    "code",
+    "message",
+    "data",
+    "details",
+    "error",
+    _STATUS,
+}
+
+# A caller acts on these statuses themselves, so they reach it in any binding.
+KEPT_STATUSES: Final = (401, 403, 413, 429)
 
 # google.rpc.Code names. Where several share an HTTP status, the first stands for it.
 HTTP_OF_STATUS: Final = {
@@ -56,7 +72,8 @@ class Fault(Exception):
     """An error that an A2A call ends in.
 
     `details` are 1.0's typed objects, less the ErrorInfo that the code implies, whose metadata
-    is `info`. `http` is set on an error of HTTP itself, such as a 401, and keeps its status.
+    is `info`. `http` is a status, such as 401, that is kept whatever the code would imply. A fault
+    that is made with one names no A2A cause.
     """
 
     def __init__(
@@ -75,10 +92,12 @@ class Fault(Exception):
         self.details = list(details or ())
         self.info: Json = {}
         self.http = http
+        self.named = http is None
         self.status = status
         if own := next(filter(_is_own_info, self.details), None):
             self.details.remove(own)
             self.info = dict(own["metadata"]) if isinstance(own.get("metadata"), dict) else {}
+            self.kind = _BY_CODE.get(self.code) or _BY_REASON[own["reason"]]
 
     @classmethod
     def from_rpc(cls, error: object, path: str) -> "Fault":
@@ -105,12 +124,15 @@ class Fault(Exception):
         if isinstance(body.get("message"), str) and http in _BY_OLD_HTTP:
             return cls(_python_03_kind(http, operation), body["message"])
         message = body.get("message") or body.get("detail") or body.get("error")
-        return cls.of_http(http, message if isinstance(message, str) else "")
+        fault = cls.of_http(http, message if isinstance(message, str) else "")
+        if rest := {name: value for name, value in body.items() if value != fault.message}:
+            fault.details.append({"@type": STRUCT, "value": rest})
+        return fault
 
     @classmethod
     def of_http(cls, http: int, message: str = "") -> "Fault":
         """An error that names no A2A cause."""
-        kind = _BY_OLD_HTTP.get(http) if http < 500 else None
+        kind = _BY_OLD_HTTP[http] if http in (404, 415, 422) else None
         default = words.INVALID_REQUEST if http < 500 else words.INTERNAL
         return cls(kind or default, message or _PHRASES.get(http, "Error"), http=http)
 
@@ -120,11 +142,12 @@ class Fault(Exception):
         message = _text(error.get("message"))
         if own := next(filter(_is_own_info, details), None):
             fault = cls(_BY_REASON[own["reason"]], message, details)
-            if str(fault.info.get(_OWN_CODE)).removeprefix("-").isdecimal():
+            if re.fullmatch("-?[0-9]{1,18}", str(fault.info.get(_OWN_CODE))):
                 fault.code = int(fault.info.pop(_OWN_CODE))
-            return fault
-        fault = cls.of_http(_http_status(error.get("code"), http), message)
-        fault.details = details
+            fault._keep_telling_status(error.get("code"))
+        else:
+            fault = cls.of_http(_http_status(error.get("code"), http), message)
+            fault.details = details
         fault.status = error["status"] if isinstance(error.get("status"), str) else None
         return fault
 
@@ -132,58 +155,78 @@ class Fault(Exception):
     def _from_problem(cls, problem: Json, http: int | None) -> "Fault":
         message = _text(problem.get("detail") or problem.get("message") or problem.get("title"))
         extras = {name: value for name, value in problem.items() if name not in _PROBLEM_MEMBERS}
+        code = problem["code"] if type(problem.get("code")) is int else 0
+        status = _http_status(problem.get("status"), http)
+        implied = {"type": "about:blank", "title": _PHRASES.get(status)}
         if kind := _BY_PROBLEM_TYPE.get(str(problem.get("type"))):
-            own_code = problem.get("code") if kind is words.INTERNAL else None
-            fault = cls(own_code if type(own_code) is int and own_code < 0 else kind, message)
-            del extras["type"]
-            extras.pop("title", None)
-            fault.info = {name: value for name, value in extras.items() if isinstance(value, str)}
+            fault = cls(kind, message)
+            fault.code = code if code < 0 and code not in _BY_CODE else kind.code
+            implied = {name: problem.get(name) for name in implied}
+        elif code < 0 and code not in (words.INVALID_REQUEST.code, words.INTERNAL.code):
+            fault = cls(code, message)
         else:
-            fault = cls.of_http(_http_status(problem.get("status"), http), message)
-            implied = {"type": "about:blank", "title": _PHRASES.get(fault.http or 0)}
-            extras = {k: v for k, v in extras.items() if k not in implied or v != implied[k]}
+            fault = cls.of_http(status, message)
+        fault._keep_telling_status(status)
+        fault.status = problem[_STATUS] if isinstance(problem.get(_STATUS), str) else None
+        extras = {k: v for k, v in extras.items() if k not in implied or v != implied[k]}
+        if fault.named:
+            fault.info = {
+                k: v for k, v in extras.items() if isinstance(v, str) and k not in implied
+            }
         fault.details = _details(problem.get("data")) + _details(problem.get("details"))
         if rest := {name: value for name, value in extras.items() if name not in fault.info}:
             fault.details.append({"@type": STRUCT, "value": rest})
         return fault
 
+    def _keep_telling_status(self, http: object) -> None:
+        """Callers act on these, by logging in or trying again, whatever the cause is called."""
+        if type(http) is int and http in (*KEPT_STATUSES, 503, 504):
+            self.http = http
+
     def to_rpc(self, version: Version) -> Json:
-        named = self.code == self.kind.code and self.kind is not words.PARSE_ERROR
+        known = self.code == self.kind.code and self.kind is not words.PARSE_ERROR
+        implied = self.code == self.kind.code or self.kind is words.INTERNAL
         details = self.details
-        if self.info or (version == "1.0" and named):
+        if self.info or not implied or (version == "1.0" and known):
             details = [self._error_info(self.info), *details]
         data = _untyped(details) if version == "0.3" else details or None
         return present(code=self.code, message=self.message, data=data)
 
     def to_status(self) -> Json:
         """The 1.0 HTTP body."""
+        details = self.details
+        if self.named:
+            own_code = {} if self.code == self.kind.code else {_OWN_CODE: str(self.code)}
+            details = [self._error_info(self.info | own_code), *details]
+        http, status = self.kind.http, self.kind.status
         if self.http:
-            fallback = "INTERNAL" if self.http >= 500 else "INVALID_ARGUMENT"
-            status = self.status or _STATUS_OF_HTTP.get(self.http, fallback)
-            error = {"code": self.http, "status": status, "message": self.message}
-            return {"error": error | present(details=self.details or None)}
-        own_code = {} if self.code == self.kind.code else {_OWN_CODE: str(self.code)}
-        details = [self._error_info(self.info | own_code), *self.details]
-        error = {"code": self.kind.http, "status": self.kind.status, "message": self.message}
-        return {"error": error | {"details": details}}
+            http, status = self.http, self.status or _status_name(self.http)
+        return {
+            "error": present(
+                code=http, status=status, message=self.message, details=details or None
+            )
+        }
 
     def to_problem(self) -> Json:
         """The 0.3 HTTP body: RFC 9457, with the `code` and `message` that 0.3 clients read."""
+        http = self.http or self.kind.old_http
         problem: Json = {
-            "type": "about:blank" if self.http else _problem_type(self.kind),
-            "title": _PHRASES.get(self.http, "Error")
-            if self.http
-            else self.kind.reason.replace("_", " ").title(),
-            "status": self.http or self.kind.old_http,
+            "type": _problem_type(self.kind) if self.named else "about:blank",
+            "title": self.kind.reason.replace("_", " ").title()
+            if self.named
+            else _PHRASES.get(http, "Error"),
+            "status": http,
             "detail": self.message,
             "code": self.code,
             "message": self.message,
         }
-        reserved = _PROBLEM_MEMBERS if self.http else _PROBLEM_MEMBERS | {"type", "title"}
+        if self.http and self.status not in (None, _status_name(http)):
+            problem[_STATUS] = self.status
+        reserved = _PROBLEM_MEMBERS | {"type", "title"} if self.named else _PROBLEM_MEMBERS
         details = []
         for detail in [self._error_info(self.info), *self.details]:
             extras = self.info if _is_own_info(detail) else _struct_value(detail)
-            if extras is not None and reserved.isdisjoint(extras):
+            if extras is not None and _fits_a_problem(extras, reserved):
                 problem |= extras
             else:
                 details.append(detail)
@@ -199,6 +242,15 @@ def is_problem(body: Json) -> bool:
     return (type(body.get("status")) is int and (described or "type" in body)) or (
         described and isinstance(body.get("type"), str)
     )
+
+
+def _fits_a_problem(extras: Json, reserved: set[str]) -> bool:
+    texts = all(isinstance(extras.get(name, ""), str) for name in _TEXT_MEMBERS)
+    return texts and reserved.isdisjoint(extras)
+
+
+def _status_name(http: int) -> str:
+    return _STATUS_OF_HTTP.get(http, "INTERNAL" if http >= 500 else "INVALID_ARGUMENT")
 
 
 def _python_03_kind(http: int, operation: Operation | None) -> ErrorKind:
@@ -244,4 +296,4 @@ def _http_status(written: object, fallback: int | None) -> int:
 
 
 def _text(value: object) -> str:
-    return "" if value is None else str(value)
+    return value if isinstance(value, str) else "" if value is None else encode(value).decode()

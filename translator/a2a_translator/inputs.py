@@ -31,10 +31,8 @@ def _serialised(document: Any) -> bytes:
         return bytes(document)
     if isinstance(document, str):
         return document.encode(errors="backslashreplace")
-    if not isinstance(document, dict | list):
-        document = _dumped(document)
     try:
-        return _json(document)
+        return _json(document if isinstance(document, dict | list) else _dumped(document))
     except RecursionError:
         raise TranslationError("$", f"circular, or {TOO_DEEP}") from None
     except (TypeError, ValueError, OverflowError) as error:
@@ -54,10 +52,12 @@ def _json(document: object) -> bytes:
 
 def _dumped(sdk_object: Any) -> object:
     if is_protobuf(sdk_object):
-        from google.protobuf.json_format import MessageToDict
+        from google.protobuf.json_format import Error, MessageToDict
 
-        return MessageToDict(sdk_object)
+        try:
+            return MessageToDict(sdk_object)
+        except Error as error:
+            raise ValueError(error) from None
     if hasattr(sdk_object, "model_dump"):
-        return sdk_object.model_dump(mode="json", by_alias=True, exclude_none=True)
-    cause = f"expected JSON text, a dict or an SDK object, not {type(sdk_object).__name__}"
-    raise TranslationError("$", cause)
+        return sdk_object.model_dump(by_alias=True, exclude_none=True)
+    raise TypeError(f"expected JSON text, a dict or an SDK object, not {type(sdk_object).__name__}")

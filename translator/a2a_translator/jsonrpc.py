@@ -5,7 +5,7 @@ from typing import Final
 from msgspec import Raw, Struct
 
 from a2a_translator import jsontext
-from a2a_translator.jsontext import ABSENT, NULL, Members, encode, starts_with
+from a2a_translator.jsontext import ABSENT, NULL, Members, encode
 from a2a_translator.report import TranslationError, quote
 from a2a_translator.vocabulary import METHODS, Operation, Version
 
@@ -37,8 +37,11 @@ def method_of(envelope: Members) -> tuple[Operation, Version]:
 def id_of(envelope: Members) -> Raw:
     """The id as it was written, so that it is echoed exactly."""
     call_id = envelope.get("id", ABSENT)
-    if call_id is not ABSENT and starts_with(call_id, b"{[tf"):
+    text = bytes(call_id)
+    if text[:1] in (b"{", b"[", b"t", b"f"):
         raise TranslationError("$.id", "an id is a string, a number or null")
+    if not text.isascii():
+        jsontext.decode(text, "$.id")
     return call_id
 
 

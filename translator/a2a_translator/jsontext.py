@@ -72,7 +72,7 @@ def explain(error: ValueError | RecursionError, path: str) -> TranslationError:
     if isinstance(error, RecursionError):
         return TranslationError(path, TOO_DEEP)
     if isinstance(error, UnicodeError):
-        return NotJson(path, "the text is not UTF-8")
+        return NotJson(path, "the text is not UTF-8; save it as that")
     if isinstance(error, msgspec.DecodeError) and not isinstance(error, msgspec.ValidationError):
         return NotJson(path, f"not valid JSON ({error})")
     cause, found, inner = str(error).rpartition(" - at `$")
@@ -88,6 +88,11 @@ def check_opaque(value: Text) -> None:
         text.decode()
     if len(text) > 2 * MAX_DEPTH and max(accumulate(_steps(text)), default=0) > MAX_DEPTH:
         raise ValueError(TOO_DEEP)
+
+
+def check_values(found: Members) -> None:
+    for value in found.values():
+        check_opaque(value)
 
 
 def depth_change(text: bytes) -> int:

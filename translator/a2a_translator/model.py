@@ -10,10 +10,18 @@ from typing import Final
 from msgspec import Raw, Struct, field
 
 from a2a_translator import stash
-from a2a_translator.jsontext import ABSENT, NULL, Members, check_opaque, members, starts_with
+from a2a_translator.jsontext import (
+    ABSENT,
+    NULL,
+    Members,
+    check_opaque,
+    check_values,
+    members,
+    starts_with,
+)
 from a2a_translator.report import quote
 from a2a_translator.scalars import ROLE_SPELLINGS, STATE_SPELLINGS, file_content, utc_timestamp
-from a2a_translator.vocabulary import FINAL_STATES, ROLES
+from a2a_translator.vocabulary import EVENT_KINDS, FINAL_STATES, ROLES
 
 NO_ROLE: Final = ROLES["unspecified"]
 
@@ -121,7 +129,7 @@ class Artifact(Node):
 
     def __post_init__(self) -> None:
         if self.metadata:
-            stash.take(self.metadata)
+            check_values(self.metadata)
 
 
 class Status(Node):
@@ -149,10 +157,12 @@ class Task(Node):
     kind: str | None = None
 
     def __post_init__(self) -> None:
+        if self.kind != "task" and self.kind in EVENT_KINDS:
+            raise ValueError(f"expected a task, not a {self.kind}")
         self.kind = None
         self.context_id = self.context_id or None
         if self.metadata:
-            stash.take(self.metadata)
+            check_values(self.metadata)
 
 
 class StatusUpdate(Node):
@@ -193,7 +203,7 @@ class ArtifactUpdate(Node):
         self.kind = None
         self.context_id = self.context_id or None
         if self.metadata:
-            stash.take(self.metadata)
+            check_values(self.metadata)
 
 
 class TaskPage(Node):

@@ -54,9 +54,10 @@ class PushConfig(Node):
 
     def __post_init__(self) -> None:
         if inner := self.push_notification_config or self.config:
-            self.url, self.token, self.authentication = inner.url, inner.token, inner.authentication
+            self.url, self.token = inner.url, inner.token or self.token
+            self.authentication = inner.authentication or self.authentication
             self.task_id = self.task_id or _ids(self.parent)[0] or inner.task_id
-            self.id = inner.id
+            self.id = inner.id or self.id
         named_task, named_config = _ids(self.name)
         self.task_id = self.task_id or named_task
         # Python's 0.3 SDK formats a missing id into the name as "None".
@@ -144,7 +145,7 @@ class PushParams(Node):
     def __post_init__(self) -> None:
         if not self.task_id:
             self.task_id, self.id = (self.id, None) if self.id else _ids(self.name or self.parent)
-        self.id = self.id or self.push_notification_config_id
+        self.id = self.push_notification_config_id or self.id
         self.push_notification_config_id = self.name = self.parent = None
         if not self.task_id:
             raise ValueError("the task's id is missing")

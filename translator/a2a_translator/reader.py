@@ -77,10 +77,10 @@ def event_class(found: Members) -> type[Event] | None:
     if "kind" in found and (cls := _KINDS.get(bytes(found["kind"]))):
         return cls
     if "status" in found and starts_with(found["status"], b"{"):
-        return StatusUpdate if "taskId" in found or "task_id" in found else Task
+        return Task if has(found, "id") or not has(found, "taskId", "task_id") else StatusUpdate
     if has(found, "messageId", "message_id", "role"):
         return Message
-    if has(found, "artifact"):
+    if has(found, "artifact") and starts_with(found["artifact"], b"{"):
         return ArtifactUpdate
     return Task if "id" in found and has(found, "contextId", "artifacts", "history") else None
 

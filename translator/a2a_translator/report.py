@@ -57,3 +57,12 @@ def quote(value: object) -> str:
     """A short, escaped rendering of the user's value, for an error message."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def no_history(path: str) -> Loss:
+    return Loss("no-history", path, "0.3 cannot ask for no history: there, 0 means all of it")
+
+
+def check_version(version: object) -> None:
+    if version not in ("0.3", "1.0"):
+        raise TranslationError("version", f'expected "0.3" or "1.0", not {quote(version)}')

@@ -33,10 +33,10 @@ from a2a_translator.model import (
     StatusUpdate,
     Task,
 )
-from a2a_translator.params import Configuration, PushConfig, SendParams, TaskParams
+from a2a_translator.params import Configuration, SendParams, TaskParams
 from a2a_translator.report import Loss, TranslationError, child
 from a2a_translator.scalars import undoubled, utc_timestamp
-from a2a_translator.vocabulary import PROTO_03_CANCELED
+from a2a_translator.vocabulary import PROTO_03_CANCELED, STATES
 
 _ALIASES: Final[dict[type[Node], dict[str, str]]] = {
     Part: {"type": "kind", "mimeType": "mediaType"},
@@ -54,9 +54,8 @@ _ALIASES: Final[dict[type[Node], dict[str, str]]] = {
     AnyScheme: {"location": "in"},
 }
 # Only 0.3's ProtoJSON has these, so they settle how its ambiguous data parts are read.
-_PROTO_03_MEMBERS: Final = {"content", "fileWithUri", "fileWithBytes", "pushNotification"}
+PROTO_03_MEMBERS: Final = {"content", "fileWithUri", "fileWithBytes", "pushNotification"}
 _PROTO_03_STATE: Final = Raw(encode(PROTO_03_CANCELED))
-_MAX_CONFIG_NESTING: Final = 3
 
 
 class _Slot(NamedTuple):
@@ -102,13 +101,12 @@ class Respelling:
         if self.protojson:
             for part in self._data_parts:
                 wrapper = members(part["data"], path)
-                if wrapper.keys() <= {"data"}:
-                    part["data"] = wrapper.get("data", EMPTY)
+                inner = wrapper.get("data", EMPTY)
+                if wrapper.keys() <= {"data"} and starts_with(inner, b"{"):
+                    part["data"] = inner
         return encode(tree)
 
     def _node(self, text: Text, cls: type[Node], path: str) -> dict[str, Any]:
-        if cls is PushConfig and path.lower().count("config") > 2 * _MAX_CONFIG_NESTING:
-            raise TranslationError(path, "push notification configs do not nest")
         schema = _schema(cls)
         node: dict[str, Any] = {}
         for written, value in _open_oneof(members(text, path), cls, path).items():
@@ -119,11 +117,13 @@ class Respelling:
             if slot is None:
                 self._losses.append(Loss("unknown-member", child(path, written), "not in A2A"))
             elif slot.name == written or slot.name not in node:
-                self.protojson |= name in _PROTO_03_MEMBERS or value == _PROTO_03_STATE
+                self.protojson |= name in PROTO_03_MEMBERS
                 if slot.node is not None:
                     node[slot.name] = self._nodes(value, slot.node, slot, child(path, written))
                 elif name == "fileWithBytes" and self._double_base64:
                     node[slot.name] = _undoubled(value, child(path, written))
+                elif name in ("state", "status") and value == _PROTO_03_STATE:
+                    node[slot.name], self.protojson = STATES["canceled"], True
                 elif name != "timestamp" or self._readable(value, child(path, written)):
                     node[slot.name] = value
         if cls is Part and "kind" not in node and starts_with(node.get("data", NULL), b"{"):

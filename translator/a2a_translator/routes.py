@@ -2,12 +2,13 @@
 
 import functools
 import re
+import warnings
 from collections.abc import Mapping
 from typing import Final, NamedTuple
 from urllib.parse import quote, unquote
 
 from a2a_translator import vocabulary as words
-from a2a_translator.report import TranslationError
+from a2a_translator.report import LossWarning, TranslationError, check_version, no_history
 from a2a_translator.report import quote as shown
 from a2a_translator.vocabulary import EXTENSIONS_HEADER, VERSION_HEADER, Operation, Version
 
@@ -42,7 +43,8 @@ def _routes() -> list[tuple[set[str], re.Pattern[str], Operation, Version]]:
 
 def match_route(verb: str, path: str, version: Version | None = None) -> Route | None:
     """Matches the end of a percent-encoded path. Without `version`, `/v1` means 0.3."""
-    path = path.replace("%3A", ":").replace("%3a", ":")
+    if verb == "POST":  # No id is the last segment of such a route, so this colon is the route's.
+        path = re.sub("%3[Aa](?=(send|stream|cancel|subscribe)/?$)", ":", path)
     for verbs, pattern, operation, spelling in _routes():
         if verb in verbs and version in (None, spelling) and (match := pattern.search(path)):
             ids = {name: unquote(value) for name, value in match.groupdict().items()}
@@ -54,7 +56,7 @@ def segment(text: str) -> str:
     """One path segment that cannot leave its place, whatever the text is."""
     if not text.strip("."):
         raise TranslationError("$", f"{shown(text)} cannot stand in a URL's path")
-    return quote(text, safe="")
+    return quote(text, safe="", errors="replace")
 
 
 def route_path(operation: Operation, version: Version, ids: Mapping[str, str]) -> str:
@@ -66,16 +68,26 @@ def route_path(operation: Operation, version: Version, ids: Mapping[str, str]) -
 
 def translate_route(verb: str, path: str, to: Version) -> tuple[str, str]:
     """The verb and path of the same REST call in version `to`. A prefix and a query are kept."""
-    path, mark, query = path.partition("?")
+    check_version(to)
+    path, _, query = path.partition("?")
     route = match_route(verb.upper(), path)
     if route is None:
         raise TranslationError("$", f"{shown(f'{verb} {path}')} is not an A2A route")
     translated = route.prefix + route_path(route.operation, to, route.ids)
-    return route.operation.verb, translated + mark + query
+    pairs = query.split("&") if query else []
+    if route.version != to:
+        # 0 means no limit in 0.3, and no history in 1.0.
+        zero = [pair for pair in pairs if re.fullmatch("history(L|_l)ength=0+", pair)]
+        if zero and to == "0.3":
+            warnings.warn(LossWarning(no_history("$.historyLength")), stacklevel=2)
+        version = f"{VERSION_HEADER}=".lower()
+        pairs = [p for p in pairs if p not in zero and not p.lower().startswith(version)]
+    return route.operation.verb, f"{translated}?{'&'.join(pairs)}" if pairs else translated
 
 
 def translate_headers(headers: Mapping[str, str], to: Version) -> dict[str, str]:
     """The headers of the same request in version `to`."""
+    check_version(to)
     extension_names = {name.lower() for name in EXTENSIONS_HEADER.values()}
     translated = {}
     extensions: list[str] = []

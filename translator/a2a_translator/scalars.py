@@ -9,7 +9,7 @@ import pybase64
 from msgspec import Raw
 
 from a2a_translator.report import quote
-from a2a_translator.vocabulary import PROTO_03_CANCELED, ROLES, STATES
+from a2a_translator.vocabulary import ROLES, STATES
 
 
 def _spellings(names: dict[str, str]) -> dict[str | int | None, str]:
@@ -21,9 +21,7 @@ def _spellings(names: dict[str, str]) -> dict[str | int | None, str]:
 
 
 ROLE_SPELLINGS: Final = _spellings(ROLES)
-STATE_SPELLINGS: Final = _spellings(STATES) | dict.fromkeys(
-    (PROTO_03_CANCELED, "cancelled"), STATES["canceled"]
-)
+STATE_SPELLINGS: Final = _spellings(STATES) | {"cancelled": STATES["canceled"]}
 
 _TIMESTAMP: Final = re.compile(
     r"(\d{4})-?(\d\d)-?(\d\d)(?:[Tt ](\d\d):?(\d\d)(?::?(\d\d)(?:[.,](\d{1,9})\d*)?)?"

@@ -18,6 +18,19 @@ class Frame(NamedTuple):
     def is_error(self) -> bool:
         return b"event: error" in self.other_lines or b"event:error" in self.other_lines
 
+    @property
+    def holds_a_document(self) -> bool:
+        """Some servers send their keep-alives as named events, or end with `[DONE]`."""
+        if self.data is None or self.data == b"[DONE]":
+            return False
+        names = [line[6:].strip() for line in self.other_lines if line.startswith(b"event:")]
+        return not names or names[-1].lower() not in (
+            b"ping",
+            b"heartbeat",
+            b"keepalive",
+            b"keep-alive",
+        )
+
 
 class FrameReader:
     """Gives the same frames however the bytes are cut into chunks."""

@@ -4,8 +4,9 @@ from typing import Final
 
 import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
-from a2a_translator.jsontext import Members, check_opaque, encode
+from a2a_translator.jsontext import ABSENT, Members, check_values, encode
 
 KEY: Final = "a2a-migrate"
 # The official SDKs mark `data: {value: X}` with this when X is not an object.
@@ -23,19 +24,23 @@ class Stash(Struct, rename="camel", omit_defaults=True, forbid_unknown_fields=Tr
     history_length: int | None = None
     page_size: int | None = None
     page_token: str | None = None
+    displaced: Raw = ABSENT
+    """What the user had under the same key."""
 
 
 NOTHING: Final = Stash()
 
 
 def put(metadata: Members | None, stash: Stash) -> Members | None:
-    return metadata if stash == NOTHING else {**(metadata or {}), KEY: Raw(encode(stash))}
+    if stash == NOTHING:
+        return metadata
+    metadata = metadata or {}
+    return {**metadata, KEY: Raw(encode(replace(stash, displaced=metadata.get(KEY, ABSENT))))}
 
 
 def take(metadata: Members, *fields: str) -> tuple[Members | None, Stash]:
     """Checks the user's metadata, and splits off a stash that holds nothing but these fields."""
-    for value in metadata.values():
-        check_opaque(value)
+    check_values(metadata)
     if KEY not in metadata:
         return metadata, NOTHING
     try:
@@ -43,8 +48,11 @@ def take(metadata: Members, *fields: str) -> tuple[Members | None, Stash]:
     except msgspec.ValidationError:
         return metadata, NOTHING
     held = {name for name in Stash.__struct_fields__ if getattr(stash, name) is not None}
+    held.remove("displaced")
     if not held or not held.issubset(fields):
         return metadata, NOTHING
+    if stash.displaced is not ABSENT:
+        return {**metadata, KEY: stash.displaced}, stash
     return without(metadata, KEY), stash
 
 

@@ -2,8 +2,8 @@
 
 from a2a_translator import jsontext
 from a2a_translator.api import operation_named, plain
-from a2a_translator.documents import Shape, bare_shape, envelope_shape, is_envelope
-from a2a_translator.report import TranslationError, quote
+from a2a_translator.report import check_version
+from a2a_translator.shapes import Shape, bare_shape, envelope_shape, is_envelope
 from a2a_translator.vocabulary import LIST_PUSH, Version
 
 
@@ -14,11 +14,10 @@ def validate(document: object, version: Version, *, method: str | None = None) -
     """
     from a2a_translator import schemas  # Loads pydantic, which translating does not need.
 
-    if version not in ("0.3", "1.0"):
-        raise TranslationError("version", f'expected "0.3" or "1.0", not {quote(version)}')
+    check_version(version)
     value, operation = plain(document), operation_named(method)
     if isinstance(value, list):
-        schemas.check(value, version, Shape("result", LIST_PUSH), enveloped=False)
+        schemas.check(value, version, Shape("result", operation or LIST_PUSH), enveloped=False)
         return
     found = jsontext.members(jsontext.encode(value), "$")
     enveloped = is_envelope(found)

@@ -86,7 +86,7 @@ class HttpLink:
                 complete = frames.feed(inflater.feed(chunk))
                 try:
                     for frame in complete:
-                        if frame.data:
+                        if frame.data and frame.holds_a_document:
                             events.append(replies.event(mender.mend(frame.data), frame.is_error))
                 except Fault:
                     if events:

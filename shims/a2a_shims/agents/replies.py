@@ -4,7 +4,7 @@ from typing import Final
 
 from a2a_translator import jsontext
 from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
+from a2a_translator.faults import KEPT_STATUSES, Fault
 from a2a_translator.jsontext import NULL, Members, starts_with
 from a2a_translator.model import Event
 from a2a_translator.reader import Reader, Result, has
@@ -14,8 +14,6 @@ from msgspec import Raw
 
 from a2a_shims.agents.endpoint import Endpoint
 
-# A caller acts on these statuses themselves, so they reach it in any binding.
-_KEPT_STATUSES: Final = {401, 403, 413, 429}
 _REFUSALS: Final = {words.METHOD_NOT_FOUND.code, words.BAD_VERSION.code}
 
 
@@ -76,15 +74,15 @@ class Replies:
         if not isinstance(body, dict):
             body = {}
         elif self._is_rpc and not isinstance(body.get("error"), dict):
-            body = body if status in _KEPT_STATUSES or "code" in body else {}
+            body = body if status in KEPT_STATUSES or "code" in body else {}
         fault = Fault.from_http(body, status, self._operation)
-        if status in _KEPT_STATUSES:
+        if status in KEPT_STATUSES:
             fault.http = status
         elif fault.http == 405 and not self._is_rpc:
             return NotUnderstood(words.UNSUPPORTED, "The agent does not serve this operation.")
         elif fault.http in (404, 405):
             return NotUnderstood(words.METHOD_NOT_FOUND, "The agent does not serve this call.")
-        elif fault.http and "error" not in body:
+        elif not fault.named and "error" not in body:
             kind = words.INTERNAL if status >= 500 else words.INVALID_REQUEST
             return Fault(kind, f"The agent answered with HTTP {status}.")
         return _classified(fault)

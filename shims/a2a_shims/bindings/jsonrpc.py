@@ -2,7 +2,7 @@
 
 from a2a_translator import jsonrpc
 from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
+from a2a_translator.faults import KEPT_STATUSES, Fault
 from a2a_translator.jsontext import ABSENT, NULL, Members
 from a2a_translator.params import Params
 from a2a_translator.report import TranslationError
@@ -31,10 +31,14 @@ def envelope_fault(envelope: Members) -> Fault | None:
     return None
 
 
+def _status(fault: Fault) -> int:
+    """Clients read an error's code only from a 200."""
+    return fault.http if fault.http in KEPT_STATUSES else 200
+
+
 def error_response(fault: Fault, version: Version, call_id: Raw, headers: Headers) -> Response:
-    # Clients read the error's code only from a 200.
     body = jsonrpc.response(call_id, "error", fault.to_rpc(version))
-    return json_response(fault.http or 200, body, headers)
+    return json_response(_status(fault), body, headers)
 
 
 class JsonRpcExchange(Exchange):
@@ -60,7 +64,7 @@ class JsonRpcExchange(Exchange):
 
     def _failure(self, fault: Fault) -> Response:
         call = self.call
-        if call.operation.streams and call.version == "0.3" and not fault.http:
+        if call.operation.streams and call.version == "0.3" and _status(fault) == 200:
             # 0.3 clients lose an error that answers a stream request as plain JSON.
             return self._event_stream(Body(self.error_frame(fault)))
         return error_response(fault, call.version, self._id, call.reply_headers)

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from a2a_translator.documents import Shape
 from a2a_translator.report import TranslationError, child
 from a2a_translator.schemas import common, v03, v1
+from a2a_translator.shapes import Shape
 from a2a_translator.vocabulary import METHODS, Version
 
 
@@ -17,8 +17,10 @@ def check(value: Any, version: Version, shape: Shape, *, enveloped: bool) -> Non
         _check(common.Envelope, value, "$")
         if shape.role == "params" and METHODS[value["method"]][1] != version:
             raise TranslationError("$.method", f"not a {version} method")
-        if shape.role == "result" and "result" not in value:
-            raise TranslationError("$", "a response needs a `result` or an `error`")
+        if shape.role != "params" and value.keys() - {"jsonrpc", "id"} != {shape.role}:
+            raise TranslationError("$", "a response has either a `result` or an `error`")
+        if shape.role != "params" and "id" not in value:
+            raise TranslationError("$.id", "a response needs an `id`, if only null")
     path = f"$.{shape.role}" if enveloped else "$"
     value = value.get(shape.role) if enveloped else value
     if shape.role == "error":

@@ -1,5 +1,6 @@
 """What the two versions' schemas share."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -12,6 +13,15 @@ def _base64(text: str) -> str:
     if not is_base64(text):
         raise ValueError("not standard, padded base64")
     return text
+
+
+def one_of(names: Collection[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"expected one of {', '.join(names)}")
+        return name
+
+    return AfterValidator(check)
 
 
 Object = dict[str, Any]

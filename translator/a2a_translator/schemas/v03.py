@@ -2,18 +2,12 @@
 
 from typing import Annotated, Any, Final, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 from typing_extensions import Self
 
 from a2a_translator import vocabulary as words
 from a2a_translator.schemas import common
 from a2a_translator.schemas.common import Base64, Count, Iso8601, Object, Strict, exactly_one
-
-
-def _state(name: str) -> str:
-    if name not in words.STATES:
-        raise ValueError(f"expected one of {', '.join(words.STATES)}")
-    return name
 
 
 class Annotatable(Strict):
@@ -61,7 +55,7 @@ class Artifact(common.Artifact):
 
 
 class Status(Strict):
-    state: Annotated[str, AfterValidator(_state)]
+    state: Annotated[str, common.one_of(words.STATES)]
     message: Message | None = None
     timestamp: Iso8601 | None = None
 

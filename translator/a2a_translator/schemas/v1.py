@@ -11,19 +11,13 @@ from a2a_translator.schemas import common
 from a2a_translator.schemas.common import Count, Object, Strict, exactly_one
 
 
-def _state(name: str) -> str:
-    if name not in words.STATES.values():
-        raise ValueError(f"expected one of {', '.join(words.STATES.values())}")
-    return name
-
-
 def _utc(text: str) -> str:
     if utc_timestamp(text) != text:
         raise ValueError("not an RFC 3339 time that ends in Z")
     return text
 
 
-State = Annotated[str, AfterValidator(_state)]
+State = Annotated[str, common.one_of(words.STATES.values())]
 Timestamp = Annotated[str, AfterValidator(_utc)]
 
 

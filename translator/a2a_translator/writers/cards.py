@@ -40,13 +40,7 @@ _MEMBERS: Final = {
 
 def v1_card(card: Card, path: str, losses: list[Loss]) -> Json:
     written = _common(card, path, losses, _wrapped_scheme)
-    if written["capabilities"].pop("stateTransitionHistory", None):
-        where = f"{path}.capabilities.stateTransitionHistory"
-        losses.append(Loss("capability", where, "1.0 has no such capability"))
-    for holder in (written, *written["skills"]):
-        if "security" in holder:
-            holder["securityRequirements"] = _wrapped_requirements(holder.pop("security"))
-    return written
+    return _for_protobuf(written, "securityRequirements", path, losses)
 
 
 def kind_card(card: Card, path: str, losses: list[Loss]) -> Json:
@@ -58,11 +52,7 @@ def proto03_card(card: Card, path: str, losses: list[Loss]) -> Json:
         return _wrap(_flat_scheme(scheme, path, losses), path, losses)
 
     written = _old_top_level(_common(card, path, losses, scheme), card, path, losses)
-    written["capabilities"].pop("stateTransitionHistory", None)
-    for holder in (written, *written["skills"]):
-        if "security" in holder:
-            holder["security"] = _wrapped_requirements(holder["security"])
-    return written
+    return _for_protobuf(written, "security", path, losses)
 
 
 def hybrid_card(card: Card, losses: list[Loss]) -> Json:
@@ -97,6 +87,16 @@ def _common(
     for name, value in (card.security_schemes or {}).items():
         where = child(f"{path}.securitySchemes", name)
         written["securitySchemes"][name] = scheme(value, where, losses)
+    return written
+
+
+def _for_protobuf(written: Json, requirements_name: str, path: str, losses: list[Loss]) -> Json:
+    if written["capabilities"].pop("stateTransitionHistory", None):
+        where = f"{path}.capabilities.stateTransitionHistory"
+        losses.append(Loss("capability", where, "only 0.3's JSON-RPC card has it"))
+    for holder in (written, *written["skills"]):
+        if "security" in holder:
+            holder[requirements_name] = _wrapped_requirements(holder.pop("security"))
     return written
 
 

@@ -15,7 +15,7 @@ from a2a_translator.params import (
     TaskParams,
     history_holder,
 )
-from a2a_translator.report import TranslationError
+from a2a_translator.report import TranslationError, no_history
 from a2a_translator.writers.base import Writer
 
 
@@ -59,8 +59,7 @@ class V03Writer(Writer):
     def history_length(self, params: Params, path: str) -> int | None:
         holder = history_holder(params)
         if holder and holder.history_length == 0:
-            reason = "0.3 cannot ask for no history: there, 0 means all of it"
-            self.lose("no-history", f"{path}.historyLength", reason)
+            self.losses.append(no_history(f"{path}.historyLength"))
         return (holder and holder.history_length) or None
 
     def request_metadata(self, params: SendParams | TaskParams | PushParams) -> Members | None:
@@ -88,5 +87,6 @@ class V03Writer(Writer):
                 blocking=not configuration.return_immediately,
             )
             if push := configuration.task_push_notification_config:
+                self.lose_tenant(push, f"{path}.configuration.taskPushNotificationConfig")
                 written["configuration"][push_name] = bare_push_config(push)
         return written
