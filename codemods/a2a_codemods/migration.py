@@ -1,6 +1,7 @@
 """Migrates a set of modules that belong together. Nothing here touches a file."""
 
-from collections.abc import Container, Iterable
+import traceback
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -24,6 +25,11 @@ class Options:
     # Whether migrated agents go on answering 0.3 callers.
     serve_0_3: bool = True
 
+    @property
+    def versions(self) -> tuple[str, ...]:
+        """The protocol versions that migrated agents serve."""
+        return ("1.0", "0.3") if self.serve_0_3 else ("1.0",)
+
     def selects(self, rule_id: str) -> bool:
         return rule_id not in self.ignore and (not self.select or rule_id in self.select)
 
@@ -36,11 +42,12 @@ class Migrated:
     findings: tuple[Finding, ...] = ()
     # The definitions that the code now imports from its support module.
     support_names: frozenset[str] = frozenset()
+    versions: tuple[str, ...] = ()
 
     @property
     def support_code(self) -> str:
         """The source of `_a2a_support.py` for this module alone, or "" if it needs none."""
-        return support.render(self.support_names)
+        return support.render(self.support_names, versions=self.versions)
 
 
 class Modules(Sources, Protocol):
@@ -53,13 +60,18 @@ class Modules(Sources, Protocol):
 
 
 def migrate(
-    modules: Modules, seeds: Iterable[Path], targets: Container[Path], options: Options
+    modules: Modules, seeds: Sequence[Path], targets: Container[Path], options: Options
 ) -> dict[Path, Migrated | CodemodError]:
     """Analyse outwards from the seeds, and migrate those of the targets that are on 0.3."""
-    facts = analyse(modules, seeds)
+    try:
+        facts = analyse(modules, seeds)
+    except CodemodError:
+        raise
+    except Exception as error:
+        return {path: _fault(error) for path in seeds if path in targets}
     files = {path for path in modules_on_0_3(facts, modules.texts) if path in targets}
     rules = [rule for rule in RULES if options.selects(rule.id)]
-    job = Job(facts, rules, files, serve_0_3=options.serve_0_3)
+    job = Job(facts, rules, files, options.versions)
     results: dict[Path, Migrated | CodemodError] = {}
     for path, module in facts.modules.items():
         text = modules.texts[path]
@@ -68,13 +80,20 @@ def migrate(
                 results[path] = _rewrite(
                     File(job, module, modules.support_module(path)), text, options
                 )
-            except (cst.ParserSyntaxError, cst.CSTValidationError) as error:
-                results[path] = CodemodError(
-                    f"left as it is, since its migrated form would not parse: {error}"
-                )
+            except Exception as error:
+                results[path] = _fault(error)
         elif path in targets:
             results[path] = Migrated(text, tuple(todos_in(text)))
     return results
+
+
+def _fault(cause: Exception) -> CodemodError:
+    """One file that trips the codemod, or comes out unparsable, must not stop the others."""
+    where = traceback.extract_tb(cause.__traceback__)[-1]
+    place = f"{Path(where.filename).name}:{where.lineno}"
+    error = CodemodError(f"left as it is, after a fault in a2a-codemod: {cause!r} at {place}")
+    error.__cause__ = cause
+    return error
 
 
 def _rewrite(file: File, text: str, options: Options) -> Migrated:
@@ -85,7 +104,12 @@ def _rewrite(file: File, text: str, options: Options) -> Migrated:
         return Migrated(text, tuple(todos_in(text)))
     code, rewritten = comments.strip_marks(tree.code)
     cst.parse_module(code)
-    return Migrated(code, tuple(sorted({*rewritten, *todos_in(code)})), frozenset(support_names))
+    return Migrated(
+        code,
+        tuple(sorted({*rewritten, *todos_in(code)})),
+        frozenset(support_names),
+        file.job.versions,
+    )
 
 
 def parse(text: str) -> cst.Module:

@@ -66,8 +66,8 @@ def as_diff(changes: Sequence[Change]) -> str:
         for line in difflib.unified_diff(
             io.StringIO(change.before, newline="\n").readlines(),
             io.StringIO(change.after, newline="\n").readlines(),
-            f"a/{shown(change.path)}" if change.before else "/dev/null",
-            f"b/{shown(change.path)}",
+            f"a/{shown(change.path).lstrip('/')}" if change.before else "/dev/null",
+            f"b/{shown(change.path).lstrip('/')}",
         )
     )
     return "".join(lines)

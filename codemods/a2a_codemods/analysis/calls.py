@@ -54,12 +54,12 @@ DECLARED = ("declared",)
 GIVEN = ("given",)
 
 
-def is_a2a(value: Value) -> bool:
-    return isinstance(value, Sdk | Json | Wire | Text)
-
-
-def _is_service(value: Value) -> bool:
-    return isinstance(value, Sdk) and OLD[value.name].kind == "class"
+_TRACED = {
+    *changes.APPS,
+    *changes.ENVELOPES,
+    *changes.SUCCESSES,
+    *(changes.FAILURE, changes.HANDLER, "ClientConfig", "ClientFactory"),
+}
 
 
 def signature_of(callee: SdkName | Method) -> Signature | None:
@@ -94,6 +94,9 @@ class Calls:
                 return self._super_call(name, call, scope)
             found.append(self.library.method(self.facts.type_of(owner), name, call))
             self._note_repeated_item(owner, name, call)
+            if name in changes.LOAD_METHODS or name == "model_copy":
+                own = (v for v in self.facts.type_of(owner) if isinstance(v, Class | Instance))
+                found.append(frozenset(Instance(value.scope) for value in own))
         if not all(isinstance(value, External | Plain) for value in callee):
             return union(found)
         result = union(found)
@@ -127,10 +130,7 @@ class Calls:
             case External(dotted):
                 return self._external_call(dotted, call)
             case Unread(path):
-                given = union(self.facts.type_of(arg.value) for arg in call.args)
-                # A context or a client that merely rides along in a dict is not followed.
-                held = (v for v in self.facts.contents(given) if not _is_service(v))
-                if any(map(is_a2a, [*given, *held])):
+                if self._hands_over_a2a(call):
                     self.load(path)
                 return only(callee)
             case Wire() if method_name(call) == "json":
@@ -138,6 +138,19 @@ class Calls:
             case Wire() | Plain("foreign"):
                 return only(callee)
         return UNKNOWN
+
+    def _hands_over_a2a(self, call: cst.Call) -> bool:
+        """Whether a call's arguments make it worth parsing the module that it goes into.
+
+        Free-form JSON is by then an ordinary dict, so it is followed for one step only, in case
+        it is changed there. A context or a client that rides along in a dict is not followed.
+        """
+        given = union(self.facts.type_of(arg.value) for arg in call.args)
+        if pick(given, Sdk) or any(not value.nested for value in pick(given, Json)):
+            return True
+        held = self.facts.contents(given)
+        is_wire = any(value.shape != "Json" for value in pick(held, Wire)) or pick(held, Text)
+        return bool(is_wire) or any(OLD[name].kind != "class" for name in sdk_names(held))
 
     def _external_call(self, dotted: str, call: cst.Call) -> Type:
         first, second, third = (argument(call, position) for position in range(3))
@@ -164,7 +177,7 @@ class Calls:
                 self.fill(Slot(owner, name, signature.parameters[name].type), arg.value)
         match callee:
             case SdkName(name) if OLD[name].kind != "function":
-                traced = name in {*changes.APPS, changes.HANDLER, "ClientConfig", "ClientFactory"}
+                traced = name in _TRACED
                 return only(Sdk(name, call if traced else None))
             case Method(_, name) if name in changes.DUMP_METHODS:
                 return STR if "json" in name else self.facts.parsed(call)

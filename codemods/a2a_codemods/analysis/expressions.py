@@ -230,12 +230,13 @@ class Expressions:
                 self.facts.write(holder, name, type_)
             elif isinstance(holder, Module) and holder.path in self.facts.modules:
                 self.facts.write(self.facts.modules[holder.path].scope, name, type_)
-        if name == "root":
-            mocks.expect_wrapper(self.facts, owner, type_)
+        mocks.note_assignment(self.facts, target, type_)
         for model in sorted(sdk_names(owner)):
             if value and (field := OLD[model].field_named(name)):
                 self.calls.fill(Slot(model, field, OLD[model].fields[field].type), value)
         held = self.facts.types[target] = self.members.attribute(owner, name, target)
+        if pick(owner, Instance):
+            mocks.expect(self.facts, type_, held)
         if path := path_of(target):
             self._forget(path)
             if not type_ >= NONE:

@@ -21,9 +21,11 @@ from a2a_codemods.analysis.values import (
     External,
     Json,
     Method,
+    Plain,
     Scope,
     Sdk,
     SdkName,
+    Text,
     Type,
     Unread,
     Wire,
@@ -35,6 +37,9 @@ from a2a_codemods.analysis.values import (
 from a2a_codemods.sdk.facts import OLD
 
 Cell = tuple[Hashable, Hashable]
+# A cell with this many alternatives belongs to some general utility. It then takes in only
+# what concerns A2A, which keeps the analysis of a large project close to linear.
+_CROWDED = 24
 
 
 @dataclass
@@ -103,6 +108,10 @@ class Facts:
 
     def write(self, holder: Hashable, key: Hashable, type_: Type) -> None:
         known = self._cells.get((holder, key), UNKNOWN)
+        if len(known) >= _CROWDED:
+            type_ = frozenset(
+                value for value in type_ if isinstance(value, Sdk | Wire | Text | Plain)
+            )
         if not type_ <= known:
             self._cells[holder, key] = known | type_
             self.queue.update(self._readers.pop((holder, key), ()))

@@ -50,6 +50,10 @@ def create(facts: Facts, call: cst.Call) -> Type:
 
 def expect(facts: Facts, actual: Type, declared: Type, depth: int = 2) -> None:
     """Note that the mocks in `actual` are used where `declared` is wanted."""
+    if clients := sdk_names(declared) & {"A2AClient", *changes.CLIENTS}:
+        # These stay mocks, but their methods go by the client's names.
+        for mock in pick(actual, Mock):
+            facts.write(mock, STANDS_FOR, frozenset(map(Sdk, clients)))
     models = {name for name in sdk_names(declared) if OLD[name].kind == "model"}
     if len({changes.successor(name) for name in models}) == 1:
         for mock in pick(actual, Mock):
@@ -63,12 +67,19 @@ def expect(facts: Facts, actual: Type, declared: Type, depth: int = 2) -> None:
                 expect(facts, facts.read(box, key), held, depth - 1)
 
 
-def expect_wrapper(facts: Facts, owner: Type, root: Type) -> None:
-    """Note what `owner.root = root` says about a mock."""
-    if sdk_names(root) & changes.PARTS:
-        expect(facts, owner, only(Sdk("Part")))
-    elif sdk_names(root) & changes.REPLIES:
-        expect(facts, owner, only(Sdk("JSONRPCResponse")))
+def note_assignment(facts: Facts, target: cst.Attribute, given: Type) -> None:
+    """Note what `x.root = given` or `x.root.text = given` says about a mock `x`."""
+    classes, inner = sdk_names(given), target.value
+    if target.attr.value == "root":
+        is_part, is_reply = bool(classes & changes.PARTS), bool(classes & changes.REPLIES)
+    elif isinstance(inner, cst.Attribute) and inner.attr.value == "root":
+        is_part = target.attr.value in changes.PART_KINDS.values()
+        is_reply = target.attr.value == "result" and bool(classes & changes.EVENTS)
+        inner = inner.value
+    else:
+        return
+    if is_part or is_reply:
+        expect(facts, facts.type_of(inner), only(Sdk("Part" if is_part else "JSONRPCResponse")))
 
 
 def _only_holds(facts: Facts, mock: Mock, models: set[str]) -> bool:
@@ -83,9 +94,11 @@ def _only_holds(facts: Facts, mock: Mock, models: set[str]) -> bool:
     ):
         for attribute in find(facts.index.scope(assignment), cst.Attribute):
             if is_name(attribute.value, variable.value):
+                if isinstance(facts.index.parent(attribute), cst.Del):
+                    return False
                 used.add(attribute.attr.value)
             elif is_name(base_of(attribute), variable.value) and attribute.attr.value.startswith(
                 _MOCK_FEATURES
             ):
                 return False
-    return used <= fields
+    return used <= fields and bool(used or not models & changes.REPLIES)

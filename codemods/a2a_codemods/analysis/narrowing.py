@@ -118,13 +118,16 @@ class Narrowing:
     def _by_attribute(self, subject: cst.BaseExpression, name: str) -> Branches:
         known = self.facts.type_of(subject)
         values = [value for value in pick(known, Sdk) if value.name != "Part" or name == "root"]
-        having = {value for value in values if OLD.having(name, [value.name])}
+        having = {
+            value for value in values if OLD.having(name, [value.name]) or OLD[value.name].members
+        }
         lacking = set(values) - having
         return self._at(subject, known - lacking - NONE), self._at(subject, known - having)
 
     def _at(self, node: cst.BaseExpression, type_: Type) -> Environment:
         path = path_of(node.target if isinstance(node, cst.NamedExpr) else node)
-        return {path: type_} if path else {}
+        # A branch that seems unreachable is still migrated, so it keeps what was known.
+        return {path: type_} if path and type_ else {}
 
 
 def _either(one: Environment, other: Environment) -> Environment:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import libcst as cst
 
-from a2a_codemods.analysis.calls import DECLARED, is_a2a
+from a2a_codemods.analysis.calls import DECLARED
 from a2a_codemods.analysis.deductions import deduce
 from a2a_codemods.analysis.facts import Facts, ParsedModule
 from a2a_codemods.analysis.members import external_member
@@ -30,6 +30,7 @@ from a2a_codemods.analysis.values import (
     Type,
     Unread,
     Value,
+    is_a2a,
     only,
     pick,
     union,

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.syntax import argument, method_name, receiver
+from a2a_codemods.analysis.syntax import argument, method_name, receiver, text_of
 from a2a_codemods.analysis.values import Sdk, pick
 from a2a_codemods.sdk import changes
 
+_BUILDERS = ("A2AStarletteApplication", "A2AFastAPIApplication")
 APP_METHODS = ("build", "routes", "add_routes_to_app")
 
 
@@ -18,6 +19,8 @@ class Servers:
     apps: dict[cst.Call, list[cst.Call]] = field(default_factory=dict)
     # Each call that makes a request handler, with the calls that make an app around it.
     handlers: dict[cst.Call, list[cst.Call]] = field(default_factory=dict)
+    # The app builders that must remain classes, and so move to the support module.
+    kept: set[str] = field(default_factory=set)
 
 
 def makers(facts: Facts, node: cst.CSTNode | None) -> list[cst.Call]:
@@ -40,4 +43,24 @@ def find_servers(facts: Facts) -> Servers:
         elif method_name(call) in APP_METHODS:
             for app in makers(facts, receiver(call)):
                 servers.apps.setdefault(app, []).append(call)
+    servers.kept = {name for name in _BUILDERS if _is_needed_as_a_class(facts, servers, name)}
     return servers
+
+
+def _is_needed_as_a_class(facts: Facts, servers: Servers, name: str) -> bool:
+    """Whether the project extends this builder, patches it, or hands one on without building it."""
+    if any(name in facts.sdk_bases(scope) for scope in facts.scopes.values() if scope.is_class):
+        return True
+    strings = (
+        text_of(argument(call, 0)) or text_of(argument(call, 1))
+        for call in facts.everywhere(cst.Call)
+        if method_name(call) in ("patch", "object", "setattr")
+        or facts.external(call.func).endswith("patch")
+    )
+    if any(
+        text and text.rpartition(".")[2] == name and not text.startswith("a2a.") for text in strings
+    ):
+        return True
+    return any(
+        facts.symbol(app.func) == name and not mounts for app, mounts in servers.apps.items()
+    )

@@ -126,8 +126,9 @@ def is_shown(facts: Facts, node: cst.CSTNode) -> bool:
 
 
 def is_logged(facts: Facts, node: cst.CSTNode) -> bool:
-    """Whether the value ends up in a log line, whose wording is not the program's behaviour."""
-    return any(_logs(outer) for outer in facts.index.lineage(node))
+    """Whether the value ends up in a log line or a failed assertion's text, which nothing reads."""
+    index = facts.index
+    return any(_logs(outer) or index.field(outer) == "msg" for outer in index.lineage(node))
 
 
 def _logs(node: cst.CSTNode) -> bool:

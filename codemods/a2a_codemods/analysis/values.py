@@ -60,7 +60,7 @@ class Text(Value):
 
 @dataclass(frozen=True, slots=True)
 class Sdk(Value):
-    """An instance of a 0.3 SDK class. Those that set things up remember the call that made them."""
+    """An instance of a 0.3 SDK class. Some remember the call that made them, for its arguments."""
 
     name: str
     made_by: cst.Call | None = None
@@ -168,6 +168,10 @@ def pick(type_: Type, kind: type[SomeValue]) -> list[SomeValue]:
 
 def sdk_names(type_: Type) -> set[str]:
     return {value.name for value in pick(type_, Sdk)}
+
+
+def is_a2a(value: Value) -> bool:
+    return isinstance(value, Sdk | Json | Wire | Text)
 
 
 def is_vague(type_: Type) -> bool:

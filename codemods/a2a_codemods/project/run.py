@@ -127,7 +127,10 @@ def plan(
             if not change.error and change.path.suffix != ".ipynb":
                 change.after, findings = requirements.update(change.path, change.after)
                 change.findings += findings
-    return [*changes.values(), *(_support(path, names) for path, names in sorted(needed.items()))]
+    return [
+        *changes.values(),
+        *(_support(path, names, options) for path, names in sorted(needed.items())),
+    ]
 
 
 def _run(groups: list[_Group], options: Options, auditing: bool) -> Iterator[_Results]:
@@ -177,9 +180,9 @@ def _record(change: Change, source: str, result: Migrated | CodemodError) -> Non
         )
 
 
-def _support(path: Path, names: set[str]) -> Change:
+def _support(path: Path, names: set[str], options: Options) -> Change:
     change = _read(path) if path.exists() else Change(path)
-    change.after = support.render(names, change.before)
+    change.after = support.render(names, change.before, versions=options.versions)
     return change
 
 

@@ -98,13 +98,8 @@ class ReplyPlanner:
             self.plan.refuse(clients, f"{self.plan.quote(shown)} {what}")
 
     def _is_diagnostic(self, node: cst.CSTNode) -> bool:
-        index = self.facts.index
-        in_assertion_message = any(index.field(outer) == "msg" for outer in index.lineage(node))
-        return (
-            is_logged(self.facts, node)
-            or in_assertion_message
-            or index.enclosing(node, cst.Raise) is not None
-        )
+        is_raised = self.facts.index.enclosing(node, cst.Raise) is not None
+        return is_raised or is_logged(self.facts, node)
 
     def _is_output(self, node: cst.CSTNode) -> bool:
         return (

@@ -23,19 +23,15 @@ class Job:
     """What the files of one analysis share while they are rewritten."""
 
     def __init__(
-        self, facts: Facts, rules: Sequence[Rule], files: set[Path], *, serve_0_3: bool
+        self, facts: Facts, rules: Sequence[Rule], files: set[Path], versions: tuple[str, ...]
     ) -> None:
         self.facts = facts
         self.files = files
-        self.serve_0_3 = serve_0_3
+        self.versions = versions
+        self.serve_0_3 = "0.3" in versions
         self._rules = rules
         self._handlers: dict[type[cst.CSTNode], list[tuple[Rule, Handler]]] = {}
         self._derived: dict[Callable[[Job], Any], Any] = {}
-
-    @property
-    def versions(self) -> tuple[str, ...]:
-        """The protocol versions that migrated agents serve."""
-        return ("1.0", "0.3") if self.serve_0_3 else ("1.0",)
 
     def handlers(self, node_type: type[cst.CSTNode]) -> list[tuple[Rule, Handler]]:
         if node_type not in self._handlers:
@@ -241,7 +237,7 @@ class File:
             results = (
                 [replacement] if isinstance(replacement, cst.CSTNode) else list(replacement or ())
             )
-        if results != [node]:
+        if results != [node] and not isinstance(node, cst.Module):
             self._report(node, rule, Outcome.REWRITTEN)
         return results
 

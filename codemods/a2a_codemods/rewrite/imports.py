@@ -107,14 +107,16 @@ class _Plan:
 
     def _review(self, binding: Binding) -> None:
         module, name, local = binding.imported
-        path = self.file.module.scope.path
-        symbol = self.file.facts.symbol(binding.alias)
+        facts, path = self.file.facts, self.file.module.scope.path
+        symbol = facts.symbol(binding.alias)
         is_used = local in self.used
-        is_exported = path.name == "__init__.py" or (path, local) in self.file.facts.imported
-        survives = not symbol or changes.successor(symbol) == symbol
-        if (not survives and not is_used) or (
-            not is_used and local in self.once_used and not is_exported
-        ):
+        is_exported = path.name == "__init__.py" or (path, local) in facts.imported
+        if symbol and changes.successor(symbol) != symbol:
+            comes_from_elsewhere = any(wanted.local == local for wanted, _ in self.names.wanted)
+            is_obsolete = comes_from_elsewhere or not is_used
+        else:
+            is_obsolete = not is_used and local in self.once_used and not is_exported
+        if is_obsolete:
             self.removed.add(binding.alias)
         elif is_broken(module, name):
             self._relocate(binding, is_needed=is_used or is_exported or not name)

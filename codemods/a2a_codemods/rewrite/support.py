@@ -2,9 +2,11 @@
 
 import ast
 import functools
+import json
+import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import resources
 
@@ -64,7 +66,7 @@ def _runtime() -> tuple[dict[str, _Definition], dict[str, _Import]]:
     return _read("\n".join(file.read_text(encoding="utf-8") for file in files))
 
 
-def render(names: Iterable[str], existing: str = "") -> str:
+def render(names: Iterable[str], existing: str = "", *, versions: Sequence[str]) -> str:
     """The support module for these names. What an earlier run wrote stays as it is."""
     definitions, imports = _runtime()
     defined, imported = _read(existing)
@@ -76,6 +78,9 @@ def render(names: Iterable[str], existing: str = "") -> str:
             needed.add(name)
             pending += definitions[name].needs if name in definitions else ()
     bodies = [definition.code for name, definition in definitions.items() if name in needed]
+    if "SERVED_VERSIONS" in needed:
+        setting = definitions["SERVED_VERSIONS"].code
+        bodies[bodies.index(setting)] = re.sub(r"= .*", f"= {json.dumps(list(versions))}", setting)
     if not bodies:
         return existing
     block = _import_block(imports[name] for name in needed & imports.keys() - imported.keys())

@@ -3,6 +3,8 @@ from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.servers import APP_METHODS, makers
 from a2a_codemods.analysis.syntax import argument, method_name, receiver
+from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.analysis.values import Instance, pick
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -35,6 +37,13 @@ RULE = Rule(
     """,
 )
 
+_KEPT_MEMBERS = {
+    *APP_METHODS,
+    "agent_card",
+    "card_modifier",
+    "_handle_requests",
+    "_handle_get_agent_card",
+}
 _PATHS = ("agent_card_url", "rpc_url", "extended_agent_card_url")
 
 
@@ -51,14 +60,7 @@ def _routes(file: File, app: cst.Call, mount: cst.Call | None) -> str:
     card, handler = given["agent_card"], given["http_handler"]
     if not card or not handler or given.has_spread:
         file.manual(app, "give the card and the request handler to these routes")
-    if given["extended_agent_card"] or given["extended_card_modifier"]:
-        file.differs(
-            app, "the extended card is served by the request handler, not at a path of its own"
-        )
-    if given["max_content_length"]:
-        file.differs(
-            app, "1.x has no `max_content_length`; limit the body's size in front of the app"
-        )
+    _note_lost_options(file, given)
 
     card_code = card_variable(file, app) or (file.code(card) if card else "None")
     modifier = given["card_modifier"]
@@ -106,6 +108,39 @@ def _options(file: File, build: cst.Call) -> Arguments:
 
 def _is_plain_build(file: File, call: cst.Call) -> bool:
     return method_name(call) == "build" and not _options(file, call).inside()
+
+
+def _is_kept(file: File, app: str) -> bool:
+    return app in changes.APPS and app in file.job.derive(survey_servers).kept
+
+
+@RULE.on(cst.Call)
+def kept_builder(node: cst.Call, file: File) -> str | None:
+    """A call of a builder that remains a class, or of one of its methods."""
+    method = file.facts.sdk_method(node)
+    if not _is_kept(file, method.owner if method else file.facts.symbol(node.func)):
+        return None
+    arguments = call_arguments(file, node)
+    _note_lost_options(file, arguments)
+    for name in ("extended_agent_card", "extended_card_modifier", "max_content_length", _PATHS[2]):
+        arguments.drop(name)
+    if name := card_variable(file, node) if not method else None:
+        arguments.put("agent_card", name)
+    if not method or method.name == "__init__":
+        arguments.fit(["agent_card", "http_handler"])
+    return arguments.render(file.code(node.func))
+
+
+def _note_lost_options(file: File, given: Arguments) -> None:
+    if given["extended_agent_card"] or given["extended_card_modifier"]:
+        file.differs(
+            given.call,
+            "the extended card is served by the request handler, not at a path of its own",
+        )
+    if given["max_content_length"]:
+        file.differs(
+            given.call, "1.x has no `max_content_length`; limit the body's size in front of the app"
+        )
 
 
 @RULE.on(cst.Call)
@@ -165,6 +200,19 @@ def mount(node: cst.Call, file: File) -> str | None:
 
 
 @RULE.on(cst.Name, cst.Attribute)
-def annotation(node: cst.BaseExpression, file: File) -> str | None:
+def reference(node: cst.BaseExpression, file: File) -> str | None:
     app = file.facts.symbol(node)
+    if _is_kept(file, app) and not is_written(file.facts, node):
+        return file.support(app)
     return _framework(file, app) if app in changes.APPS and file.index.in_annotation(node) else None
+
+
+@RULE.on(cst.Attribute)
+def private_member(node: cst.Attribute, file: File) -> None:
+    """What a subclass of a builder takes from it, beyond what the support module's one has."""
+    name = node.attr.value
+    for instance in pick(file.facts.type_of(node.value), Instance):
+        inherits = changes.APPS.intersection(file.facts.sdk_bases(instance.scope))
+        is_own = any(name in scope.names for scope in file.facts.ancestry(instance.scope))
+        if inherits and not is_own and name not in _KEPT_MEMBERS:
+            file.manual(node, f"the app builder no longer has `{name}`")

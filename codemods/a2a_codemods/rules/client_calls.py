@@ -2,11 +2,12 @@ import libcst as cst
 
 from a2a_codemods.analysis.calls import signature_of
 from a2a_codemods.analysis.syntax import receiver
+from a2a_codemods.analysis.values import NONE
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.client_setup import context_fields
-from a2a_codemods.rules.common import call_arguments
+from a2a_codemods.rules.common import call_arguments, is_available, is_repeatable
 from a2a_codemods.sdk import changes
 
 RULE = Rule(
@@ -48,8 +49,6 @@ def call(node: cst.Call, file: File) -> str | None:
     if not method or method.owner not in {*changes.CLIENTS, *_TRANSPORTS, "A2AClient"}:
         return None
     is_client = method.owner in changes.CLIENTS
-    if method.name == "close" and is_client:
-        file.differs(node, "this no longer closes an httpx client that you supplied")
     signature = signature_of(method)
     if not signature or "context" not in signature.parameters:
         return None
@@ -110,3 +109,28 @@ def _wrap_message(file: File, arguments: Arguments) -> None:
     }
     fields = {name: file.code(value) for name, value in given.items() if value}
     arguments.put("request", file.call(file.sdk("SendMessageRequest"), **fields))
+
+
+@RULE.on(cst.Expr)
+def close(node: cst.Expr, file: File) -> str | None:
+    """Closing a client used to close the httpx client that it was given, too."""
+    call = node.value.expression if isinstance(node.value, cst.Await) else None
+    method = file.facts.sdk_method(call) if isinstance(call, cst.Call) else None
+    if not method or method.name != "close" or method.owner not in changes.CLIENTS:
+        return None
+    configs = (
+        c for c in file.facts.everywhere(cst.Call) if file.facts.symbol(c.func) == "ClientConfig"
+    )
+    supplied = [
+        value for config in configs if (value := call_arguments(file, config)["httpx_client"])
+    ]
+    if (
+        len(supplied) == 1
+        and is_repeatable(supplied[0])
+        and not file.facts.type_of(supplied[0]) >= NONE
+        and is_available(file, supplied[0], node)
+    ):
+        return f"{file.rest(node)}\nawait {file.operand(supplied[0])}.aclose()"
+    if supplied:
+        file.differs(node, "this no longer closes an httpx client that you supplied")
+    return None

@@ -7,12 +7,14 @@ import libcst as cst
 from a2a_codemods.analysis.calls import signature_of
 from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.fields import Access, field_access
-from a2a_codemods.analysis.servers import Servers, find_servers
+from a2a_codemods.analysis.servers import Servers, find_servers, makers
 from a2a_codemods.analysis.syntax import argument, find, is_name, name_arguments, path_of, walk
+from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import (
     FOREIGN,
     NONE,
     Box,
+    Sdk,
     SdkName,
     Type,
     is_vague,
@@ -125,16 +127,12 @@ def parse_old_json(file: File, model: str, code: str, *, is_served: bool = True)
 
 def is_convertible(model: str) -> bool:
     """Whether the support module can take this model to and from 0.3 JSON."""
+    if model in changes.ENVELOPES or model.endswith("Params"):
+        return "PushNotificationConfig" not in model
     converter = f"to_core_{changes.snake_case(model.replace('OAuth', 'Oauth'))}"
     grouped = changes.PARTS | changes.SCHEMES | changes.REPLIES | changes.ERRORS
-    sends = model in (
-        "MessageSendParams",
-        "MessageSendConfiguration",
-        "SendStreamingMessageRequest",
-    )
-    if model in changes.ENVELOPES and changes.ENVELOPES[model] != "SendMessageRequest":
-        return False
-    return sends or model in grouped or NEW.exports("a2a.compat.v0_3.conversions", converter)
+    is_special = model in grouped or model in ("MessageSendConfiguration", "A2AError")
+    return is_special or NEW.exports("a2a.compat.v0_3.conversions", converter)
 
 
 def enum_member(file: File, enum: str, value: str | None) -> str | None:
@@ -201,6 +199,8 @@ def is_available(file: File, node: cst.BaseExpression, at: cst.CSTNode) -> bool:
         return False
     scope = index.scope(at)
     if index.scope(node) is not scope:
+        if _is_set_on_self_before(file, node, at):
+            return True
         local = file.facts.scopes[index.scope(node)].names | file.facts.scopes[scope].names
         in_functions = not isinstance(scope, cst.Module) and not isinstance(
             index.scope(node), cst.Module
@@ -218,3 +218,29 @@ def is_available(file: File, node: cst.BaseExpression, at: cst.CSTNode) -> bool:
         and index.field(other) in ("target", "name")
         for other in walk(scope)
     )
+
+
+def call_id(file: File, envelope: cst.BaseExpression) -> cst.BaseExpression | None:
+    """The JSON-RPC id that a request or response was made with, if it can be said again here."""
+    made = makers(file.facts, envelope)
+    if len(made) != len(pick(file.facts.type_of(envelope), Sdk)) or len(made) != 1:
+        return None
+    value = argument(made[0], None, "id")
+    return value if value and (made[0] is envelope or is_available(file, value, envelope)) else None
+
+
+def _is_set_on_self_before(file: File, node: cst.BaseExpression, at: cst.CSTNode) -> bool:
+    """Whether this is `self.x` in another method of the same class, and has a value by now."""
+    index, path = file.index, path_of(node) or ""
+    cls = index.enclosing(at, cst.ClassDef)
+    if not path.startswith("self.") or not cls or cls is not index.enclosing(node, cst.ClassDef):
+        return False
+    stores = [
+        n for n in find(cls, cst.Attribute) if path_of(n) == path and is_written(file.facts, n)
+    ]
+    if len(stores) != 1:
+        return False
+    setter = cst.ensure_type(index.scope(stores[0]), cst.FunctionDef)
+    if setter is index.scope(at):
+        return index.order(stores[0]) < index.order(index.statement(at))
+    return setter.name.value == "__init__"

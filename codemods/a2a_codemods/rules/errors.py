@@ -68,7 +68,9 @@ def constructor(node: cst.Call, file: File) -> str | None:
         return arguments.render(file.renamed(node.func, changes.successor(error) or error))
     if error == "JSONRPCError":
         code = arguments["code"]
-        if not code or file.raw(code) not in map(str, _CODES):
+        is_literal = code is not None and file.raw(code).lstrip("-").isdigit()
+        is_known = code is not None and file.raw(code) in map(str, _CODES)
+        if not is_known and (is_literal or file.index.enclosing(node, cst.Raise)):
             file.differs(node, "a 1.x server sends a code outside the specification as -32603")
         return arguments.render(file.support("agent_error"))
     arguments.drop("code")

@@ -41,6 +41,8 @@ def read(node: cst.Attribute, file: File) -> str | None:
         owner = holder(file, node, access)
         is_same = owner == file.operand(node.value) and access.new_name == node.attr.value
         return None if is_same else f"{owner}.{access.new_name}"
+    if not changes.successor(access.owner):
+        return None
     if (
         OLD[access.owner].kind == "model"
         or access.name not in OLD[access.owner].signature.parameters

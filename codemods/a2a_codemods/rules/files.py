@@ -5,6 +5,8 @@ from a2a_codemods.analysis.syntax import argument, is_name, method_name, receive
 from a2a_codemods.analysis.uses import Use, use_of
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import has_field
+from a2a_codemods.sdk import changes
 
 RULE = Rule(
     id="files",
@@ -78,3 +80,18 @@ def read(node: cst.Attribute, file: File) -> str | None:
     if use_of(file.facts, node) in (Use.TESTED, Use.WRITTEN, Use.NONE_TESTED):
         return raw
     return f"{file.imported('base64')}.b64encode({raw}).decode()"
+
+
+@RULE.on(cst.Comparison)
+def none_test(node: cst.Comparison, file: File) -> str | None:
+    target, subject = node.comparisons[0], node.left
+    access = field_access(file.facts, subject)
+    if (
+        not access
+        or not access.is_of(changes.FILES, "bytes", "uri")
+        or not is_name(target.comparator, "None")
+    ):
+        return None
+    owner = file.operand(cst.ensure_type(subject, cst.Attribute).value)
+    test = has_field(file, owner, access.new_name)
+    return test if isinstance(target.operator, cst.IsNot | cst.NotEqual) else f"not {test}"

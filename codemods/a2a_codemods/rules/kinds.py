@@ -233,7 +233,7 @@ def _attribute_test(file: File, subject: cst.BaseExpression, name: str) -> str |
         return None
     if name != "root" and having & changes.PARTS and not is_model_method:
         _note_if_only_wrapped(file, subject)
-    strangers = type_ - ANYTHING - {Sdk(cls) for cls in classes} - set(pick(type_, Mock))
+    strangers = frozenset(v for v in type_ - ANYTHING if not isinstance(v, Sdk | Mock))
     if having == models and not strangers:
         return "True"
     if having == models and strangers == NONE:
@@ -267,6 +267,8 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
         # 0.3 had no such attribute, though 1.x may.
         gone = default and _attribute_test(file, subject, name) == "False"
         return file.code(default) if default and gone else None
+    # Whether the value is wanted as text has been decided for the call as a whole.
+    file.settled.add(attribute)
     facts.types[attribute] = Members(facts, lambda *_: UNKNOWN).attribute(type_, name, node)
     test = _attribute_test(file, subject, name) if default else "True"
     code = file.operand(attribute)

@@ -19,7 +19,7 @@ from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.imports import is_broken
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import as_constructor
+from a2a_codemods.rules.common import as_constructor, survey_servers
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 
@@ -56,7 +56,11 @@ def _model_of(file: File, node: cst.CSTNode) -> str | None:
 @RULE.on(cst.Assign)
 def mocked_response(node: cst.Assign, file: File) -> str | None:
     """A response is now its result, so the later `response.root = ...` is all that is needed."""
-    return "" if _model_of(file, node.value) == "JSONRPCResponse" else None
+    return (
+        ""
+        if _model_of(file, node.value) in changes.REPLIES and not _content(file, node.value)
+        else None
+    )
 
 
 @RULE.on(cst.Call)
@@ -64,6 +68,8 @@ def mocked_model(node: cst.Call, file: File) -> str | None:
     if not file.facts.calls(node, *mocks.FACTORIES):
         return None
     model = _model_of(file, node)
+    if content := _content(file, node):
+        return file.code(content)
     if model and changes.is_message(model):
         values = {
             name: arg.value
@@ -74,9 +80,31 @@ def mocked_model(node: cst.Call, file: File) -> str | None:
             return as_constructor(file, node, model, values)
         return f"{file.sdk(changes.successor(model) or model)}()"
     spec = file.facts.symbol(mocks.spec_of(node))
-    if OLD[spec].kind == "model" or spec == "A2AClient":
+    if OLD[spec].kind == "model":
         file.manual(node, f"this mock imitates the 0.3 {spec}; use a real 1.x object")
     return None
+
+
+def _content(
+    file: File, node: cst.BaseExpression, *, is_root: bool = False
+) -> cst.BaseExpression | None:
+    """The `task` of `Mock(root=Mock(result=task))`, or the `part` of `Mock(root=part)`."""
+    if not isinstance(node, cst.Call) or not file.facts.calls(node, *mocks.FACTORIES):
+        is_wrapped = is_root and file.facts.classes(node) & (changes.PARTS | changes.REPLIES)
+        return node if is_wrapped else None
+    if root := argument(node, None, "root"):
+        return _content(file, root, is_root=True)
+    result = argument(node, None, "result")
+    is_reply = is_root or file.facts.symbol(mocks.spec_of(node)) in changes.SUCCESSES
+    return result if is_reply and file.facts.classes(result) else None
+
+
+@RULE.on(cst.Name)
+def mock_in_message(node: cst.Name, file: File) -> None:
+    type_ = file.facts.type_of(node)
+    slot = file.facts.slots.get(node)
+    if slot and changes.is_message(slot.owner) and pick(type_, Mock) and not sdk_names(type_):
+        file.manual(node, f"a message cannot hold the mock `{node.value}`; use a real value")
 
 
 @RULE.on(cst.Call)
@@ -96,6 +124,8 @@ def patch_target(node: cst.Call, file: File) -> str | None:
         return None
     home = ".".join(path) if dotted.startswith("a2a.") else ""
     new = changes.successor(old)
+    if old in file.job.derive(survey_servers).kept and not home:
+        return None
     if new == old and not (home and is_broken(home, name)):
         return None
     if not new or old in changes.PARTS | changes.ERROR_WRAPPERS | {"A2AClient"}:

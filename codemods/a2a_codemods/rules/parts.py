@@ -1,6 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.syntax import is_name
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -93,5 +94,7 @@ def assign(node: cst.Assign, file: File) -> str | None:
         changes.PARTS, "root", "file"
     ):
         return None
+    if is_name(node.value, "None"):
+        return f"{file.operand(assigned[0].value)}.Clear()"
     method = "CopyFrom" if assigned[1].name == "root" else "MergeFrom"
     return f"{file.operand(assigned[0].value)}.{method}({file.code(node.value)})"

@@ -103,9 +103,9 @@ class _Case:
         capture = ""
         if not subject and self._needs_subject(node, model):
             self.captures += 1
-            subject = f"matched_{changes.snake_case(changes.successor(model) or model)}" + "_" * (
-                self.captures - 1
-            )
+            subject = self.file.names.unused(
+                f"the_{changes.snake_case(changes.successor(model) or model).split('_')[-1]}"
+            ) + "_" * (self.captures - 1)
             capture = f" as {subject}"
         successor = changes.successor(model)
         if not successor or model in changes.SCHEMES | changes.ENVELOPES.keys():

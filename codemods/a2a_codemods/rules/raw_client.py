@@ -1,5 +1,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
 import libcst as cst
 from a2a_translator import vocabulary
@@ -62,9 +63,14 @@ def make_plan(job: Job) -> Plan:
     other_uses(plan, claimed)
     ReplyPlanner(plan).run()
     everyone = {plan.client(call) for call in facts.requests}
-    if served := next(_hand_written_serving(facts, claimed.keys()), None):
-        where = f"{plan.quote(served)} in {facts.path(served).name}"
-        plan.refuse(everyone, f"{where} still answers in 0.3")
+    for served in _hand_written_serving(facts, claimed.keys()):
+        path = facts.path(served)
+        # What one test module fakes is no concern of another's.
+        callers = (
+            c for c in everyone if c.path == path or not (_is_test(path) and _is_test(c.path))
+        )
+        reason = f"{plan.quote(served)} in {path.name} expects it to"
+        plan.refuse((client for client in callers if client.concern == "calls"), reason)
     for read in _unfollowed_reads(facts):
         clients = (client for client in everyone if client == (facts.path(read), "calls"))
         plan.refuse(clients, f"{plan.quote(read)} could not be traced to its request")
@@ -81,6 +87,10 @@ def make_plan(job: Job) -> Plan:
             )
     plan.settle()
     return plan
+
+
+def _is_test(path: Path) -> bool:
+    return path.stem.startswith("test_") or path.stem.endswith("_test")
 
 
 def _texts(facts: Facts) -> Iterator[Text]:

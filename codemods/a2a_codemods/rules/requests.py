@@ -7,7 +7,14 @@ from a2a_codemods.analysis.values import NONE
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import assigned_field, call_arguments, construct, negated
+from a2a_codemods.rules.common import (
+    assigned_field,
+    call_arguments,
+    call_id,
+    construct,
+    is_repeatable,
+    negated,
+)
 from a2a_codemods.sdk import changes
 
 RULE = Rule(
@@ -40,8 +47,9 @@ _CONFIG_READERS = {
 @RULE.on(cst.BaseExpression)
 def task_id_params(node: cst.BaseExpression, file: File) -> str | None:
     """`TaskIdParams` served three calls, each of which now has its own request."""
-    call = file.index.call_taking(node) if node in file.facts.slots else None
-    if not call or file.facts.classes(node) != {"TaskIdParams"}:
+    if file.facts.classes(node) != {"TaskIdParams"} or not (call := file.index.call_taking(node)):
+        return None
+    if node not in file.facts.slots and not (method_name(call) or "").startswith("on_"):
         return None
     taker = file.facts.symbol(call.func) or method_name(call)
     if taker not in _SUBSCRIBERS | _CONFIG_READERS:
@@ -135,7 +143,13 @@ def read(node: cst.Attribute, file: File) -> str | None:
         "TaskPushNotificationConfig", "push_notification_config"
     ):
         return file.code(node.value)
+    if access.is_of(envelopes, "method") and len(access.owners) == 1:
+        return file.text(str(access.old.default))
     if access.is_of(envelopes, "id"):
+        if (identifier := call_id(file, node.value)) and (
+            is_repeatable(identifier) or isinstance(identifier, cst.Integer)
+        ):
+            return file.code(identifier)
         file.manual(node, "a request no longer has a JSON-RPC id; any `id` it has is the task's")
         return file.raw(node)
     if access.is_of("MessageSendConfiguration", "blocking"):

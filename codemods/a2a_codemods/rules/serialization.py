@@ -19,6 +19,7 @@ from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.common import (
     as_constructor,
     call_arguments,
+    call_id,
     is_convertible,
     old_model,
     parse_old_json,
@@ -55,7 +56,9 @@ _VALIDATION_ERRORS = {"ValidationError", "ValueError"}
 
 
 def _models(file: File, node: cst.BaseExpression) -> set[str]:
-    return {name for name in file.facts.classes(node) if OLD[name].kind == "model"}
+    """The models that a value may be, leaving out those that stay 0.3 for want of a successor."""
+    models = (name for name in file.facts.classes(node) if OLD[name].kind == "model")
+    return {name for name in models if changes.successor(name) or name in changes.REPLIES}
 
 
 @RULE.on(cst.Call)
@@ -64,23 +67,31 @@ def dump(node: cst.Call, file: File) -> str | None:
         models := _models(file, receiver(node))
     ):
         return None
-    if not all(map(is_convertible, models)) or models & changes.ENVELOPES.keys():
+    if not all(map(is_convertible, models)):
         file.manual(node, f"{min(models)} has no 0.3 form to dump any more; use MessageToDict")
         return None
     arguments = Arguments(file, node, [])
     if {"exclude_unset", "exclude_defaults"} & set(arguments.names):
         file.differs(node, "a message does not remember which fields were set, so more are written")
-    is_reply = bool(models & changes.REPLIES)
-    if is_reply and not is_logged(file.facts, node):
-        file.differs(
-            node, "the response's JSON-RPC `id` is no longer known, and is written as null"
+    return arguments.render(f"{_as_old_model(file, receiver(node), models)}.{method_name(node)}")
+
+
+def _as_old_model(file: File, value: cst.BaseExpression, models: set[str]) -> str:
+    code = file.code(value)
+    if not models & (changes.REPLIES | changes.ENVELOPES.keys()):
+        return f"{file.support('to_v03')}({code})" + ".root.file" * (models <= changes.FILES)
+    identifier = call_id(file, value)
+    if not identifier and not is_logged(file.facts, value):
+        file.differs(value, "the call's JSON-RPC `id` is no longer known here")
+    id_code = file.code(identifier) if identifier else None
+    if models & changes.REPLIES:
+        return file.call(file.support("to_v03_response"), code, call_id=id_code)
+    if not is_logged(file.facts, value):
+        file.manual(
+            value, "this is still a 0.3 request; send it with the SDK's client to speak 1.0"
         )
-    model = (
-        f"{file.support('to_v03_response' if is_reply else 'to_v03')}({file.code(receiver(node))})"
-    )
-    if models <= changes.FILES:
-        model += ".root.file"
-    return arguments.render(f"{model}.{method_name(node)}")
+    params = f"{file.support('to_v03')}({code})"
+    return file.call(old_model(file, min(models)), id=id_code or "0", params=params)
 
 
 @RULE.on(cst.Call)
@@ -90,7 +101,7 @@ def load(node: cst.Call, file: File) -> str | None:
         model := file.facts.symbol(receiver(node))
     ):
         return None
-    if OLD[model].kind != "model":
+    if OLD[model].kind != "model" or not (changes.successor(model) or is_convertible(model)):
         return None
     if method == "model_construct":
         values = {name: arg.value for name, arg in name_arguments(node, []) if name}
@@ -219,7 +230,7 @@ def whole_message(node: cst.BaseExpression, file: File) -> None:
     models = sorted(n for n in sdk_names(facts.contents(type_)) if OLD[n].kind == "model")
     if models and (is_pickled or is_encoded):
         file.manual(
-            node, f"a {models[0]} is now a protobuf message; use SerializeToString or MessageToDict"
+            node, f"{models[0]} is now a protobuf message; use SerializeToString or MessageToDict"
         )
     elif models:
-        file.differs(node, f"a {models[0]} prints in another format")
+        file.differs(node, f"{models[0]} now prints in another format")

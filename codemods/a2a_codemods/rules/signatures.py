@@ -1,8 +1,9 @@
 import libcst as cst
 
 from a2a_codemods.analysis.calls import signature_of
+from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import is_name, parameters_of, receiver
-from a2a_codemods.analysis.values import sdk_names
+from a2a_codemods.analysis.values import NONE, Mock, pick, sdk_names
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.common import call_arguments
@@ -37,6 +38,10 @@ def call(node: cst.Call, file: File) -> str | None:
         and OLD[symbol].kind in ("class", "function")
         and (successor := changes.successor(symbol))
     ):
+        if symbol == "apply_history_length" and len(node.args) == 2:
+            task, length = (file.operand(arg.value) for arg in node.args)
+            limit = file.call(file.sdk("GetTaskRequest"), history_length=f"{length} or None")
+            return file.call(file.code(node.func), task, limit)
         if symbol == "EventQueue":
             return call_arguments(file, node).render(file.sdk("EventQueueLegacy"))
         return _refit(file, node, symbol, NEW[successor].signature, file.code(node.func))
@@ -63,43 +68,56 @@ def _refit(file: File, node: cst.Call, owner: str, new: Signature, function: str
     arguments = call_arguments(file, node)
     if any(arg.star == "*" for arg in node.args):
         return None
+    for entry in arguments.entries:
+        if entry.name and (renamed := changes.new_field_name(owner, entry.name)) != entry.name:
+            entry.name, entry.label = renamed, entry.label and arguments.label(renamed)
     for name in arguments.names:
-        arguments.rename(name, changes.new_field_name(owner, name)) if arguments.entry(
-            name
-        ).label else None
-    known = {changes.new_field_name(owner, name): name for name in arguments.names}
-    for name in known.keys() - new.parameters.keys():
-        if name in OLD[owner].signature.parameters or file.facts.sdk_method(node):
+        was_parameter = name in OLD[owner].signature.parameters or file.facts.sdk_method(node)
+        if was_parameter and name not in new.parameters:
             file.manual(
                 node, f"`{name}` is no longer a parameter; it takes ({', '.join(new.parameters)})"
             )
     for name, parameter in new.parameters.items():
         if not parameter.required or arguments.has_spread:
             continue
-        if parameter.type == "ServerCallContext" and (
-            name not in known or is_name(arguments[name], "None")
-        ):
-            arguments.put(name, _call_context(file, node))
-        elif name not in known:
+        if parameter.type == "ServerCallContext":
+            arguments.put(name, _call_context(file, node, arguments[name]))
+        elif name not in arguments:
             file.manual(node, f"this now needs `{name}`")
-    arguments.fit([known.get(name, name) for name in new.parameters])
+    arguments.fit(list(new.parameters))
     return arguments.render(function)
 
 
 def _request_context(file: File, node: cst.CSTNode) -> str | None:
-    """The parameter through which the function around a node has the request's context."""
+    """How the function around a node can get at the context of the request that it serves."""
     function = file.index.enclosing(node, cst.FunctionDef)
-    for parameter in parameters_of(function) if function else ():
-        classes = sdk_names(file.facts.read(file.facts.scopes[function], parameter.name.value))  # type: ignore[index]
-        if "ServerCallContext" in classes:
-            return parameter.name.value
-        if "RequestContext" in classes and not parameter.name.value.startswith("mock"):
-            return f"{parameter.name.value}.call_context"
+    if not function:
+        return None
+    for name in (parameter.name.value for parameter in parameters_of(function)):
+        type_ = file.facts.read(file.facts.scopes[function], name)
+        if "ServerCallContext" in sdk_names(type_):
+            return name
+        if "RequestContext" in sdk_names(type_) and not pick(type_, Mock):
+            return f"{name}.call_context"
     return None
 
 
-def _call_context(file: File, node: cst.Call) -> str:
+def _call_context(file: File, node: cst.Call, given: cst.BaseExpression | None) -> str:
+    """The context for a call that used to do without one."""
+    if given and not file.facts.type_of(given) >= NONE:
+        return file.code(given)
     function = file.index.enclosing(node, cst.FunctionDef)
-    if function and gains_context(file, function):
-        return "context"
-    return _request_context(file, node) or f"{file.sdk('ServerCallContext')}()"
+    if given and not is_name(given, "None"):
+        if field_access(file.facts, given):
+            return file.code(given)
+        passed_on: str | None = file.operand(given)
+    else:
+        passed_on = (
+            "context"
+            if function and gains_context(file, function)
+            else _request_context(file, node)
+        )
+    if passed_on and passed_on.endswith(".call_context"):
+        return passed_on
+    anonymous = f"{file.sdk('ServerCallContext')}()"
+    return f"{passed_on} or {anonymous}" if passed_on else anonymous

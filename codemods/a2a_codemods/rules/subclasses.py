@@ -1,7 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.syntax import find, items_of, parameters_of
-from a2a_codemods.analysis.values import Function, Scope, pick
+from a2a_codemods.analysis.values import Function, Method, Scope, pick
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.common import TIGHT_EQUAL
@@ -24,12 +24,13 @@ RULE = Rule(
                 await super().save(task)
     """,
     after="""
+        from a2a.server.context import ServerCallContext
         from a2a.server.tasks import InMemoryTaskStore
 
         class NoisyStore(InMemoryTaskStore):
             async def save(self, task, context=None):
                 print(task.id)
-                await super().save(task, context)
+                await super().save(task, context=context or ServerCallContext())
     """,
 )
 
@@ -81,7 +82,7 @@ def subclass(node: cst.ClassDef, file: File) -> cst.ClassDef | None:
             "Client",
             "ClientTransport",
             "A2AClient",
-            *changes.APPS,
+            "A2ARESTFastAPIApplication",
             "JSONRPCApplication",
         ):
             file.manual(
@@ -118,7 +119,7 @@ def _signatures(file: File, function: cst.CSTNode) -> tuple[list[str], list[str]
     if not cls or not isinstance(function, cst.FunctionDef) or function.name.value == "__init__":
         return None
     for base in file.facts.sdk_bases(cls):
-        if old := OLD[base].methods.get(function.name.value):
+        if base not in changes.APPS and (old := OLD[base].methods.get(function.name.value)):
             name = changes.RENAMED_METHODS.get(function.name.value, function.name.value)
             new = NEW[changes.successor(base) or ""].methods.get(name)
             return list(old.parameters), list(new.parameters) if new else ["?"]
@@ -154,3 +155,15 @@ def override(node: cst.FunctionDef, file: File) -> cst.FunctionDef | None:
         )
         file.manual(node, f"this overrides `{name}`, and {takes}")
     return rewritten
+
+
+@RULE.on(cst.Attribute)
+def renamed_override(node: cst.Attribute, file: File) -> str | None:
+    """A mention of a method that the SDK renamed, on a subclass or on a mock."""
+    name, type_ = node.attr.value, file.facts.type_of(node)
+    if name not in changes.RENAMED_METHODS:
+        return None
+    is_override = any(_signatures(file, f.scope.node) for f in pick(type_, Function))
+    if not is_override and not pick(type_, Method):
+        return None
+    return f"{file.operand(node.value)}.{changes.RENAMED_METHODS[name]}"

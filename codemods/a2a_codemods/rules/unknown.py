@@ -3,10 +3,11 @@ import libcst as cst
 from a2a_codemods.analysis.deductions import ROOT_MEMBERS, imports_sdk
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import argument, path_of, text_of
-from a2a_codemods.analysis.uses import Use, use_of
+from a2a_codemods.analysis.uses import Use, is_written, use_of
 from a2a_codemods.analysis.values import FOREIGN, Instance, is_vague, pick
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import is_repeatable
 from a2a_codemods.sdk import changes
 
 RULE = Rule(
@@ -64,7 +65,7 @@ def _reads_enum_text(file: File, node: cst.Attribute) -> bool:
 def untraced_probe(node: cst.Call, file: File) -> None:
     if file.facts.calls(node, "hasattr", "getattr") and text_of(argument(node, 1)) == "root":
         subject = node.args[0].value
-        if is_vague(file.facts.type_of(subject) - FOREIGN) and imports_sdk(file.facts, file.module):
+        if is_vague(file.facts.type_of(subject)) and imports_sdk(file.facts, file.module):
             _flag(file, subject, ".root")
 
 
@@ -75,27 +76,28 @@ def _flag(file: File, owner: cst.BaseExpression, member: str) -> None:
 
 
 @RULE.on(cst.Attribute)
-def shared_with_own_class(node: cst.Attribute, file: File) -> cst.Attribute | None:
+def shared_with_own_class(node: cst.Attribute, file: File) -> str | cst.Attribute | None:
     """A field that must be spelled anew, on a value that may also be the project's own."""
-    access = field_access(file.facts, node)
-    if not access or (
-        access.new
-        and len({changes.new_field_name(o, access.name) for o in access.owners} | {node.attr.value})
-        == 1
-    ):
+    facts, name = file.facts, node.attr.value
+    if not (access := field_access(facts, node)):
         return None
-    own = [
-        instance
-        for instance in pick(file.facts.type_of(node.value), Instance)
-        if any(
-            node.attr.value in scope.names or file.facts.read(scope, node.attr.value)
-            for scope in file.facts.ancestry(instance.scope)
-        )
-    ]
     spellings = {changes.new_field_name(owner, access.name) for owner in access.owners}
-    if not own and len(spellings) == 1:
-        return None
-    file.manual(
-        node, f"`.{node.attr.value}` has changed for only some of the classes that reach here"
+    instances = pick(facts.type_of(node.value), Instance)
+    is_own_too = any(
+        name in scope.names for own in instances for scope in facts.ancestry(own.scope)
     )
+    if (access.new and spellings == {name}) or (len(spellings) == 1 and not is_own_too):
+        return None
+    classes = {changes.successor(owner) for owner in access.owners}
+    if access.owners <= changes.ERRORS:
+        classes = {"A2AError"}
+    if (
+        len(spellings) == len(classes) == 1
+        and (cls := classes.pop())
+        and is_repeatable(node.value)
+        and not is_written(facts, node)
+    ):
+        owner = file.operand(node.value)
+        return f"{file.rest(node)} if isinstance({owner}, {file.sdk(cls)}) else {owner}.{name}"
+    file.manual(node, f"`.{name}` has changed for only some of the classes that reach here")
     return file.with_children_rewritten(node)

@@ -5,7 +5,15 @@ from typing import Any
 
 from a2a.compat.v0_3 import conversions
 from a2a.compat.v0_3 import types as v03
-from a2a.types import AgentCard, SendMessageRequest, TaskStatus, TaskStatusUpdateEvent
+from a2a.types import (
+    AgentCard,
+    CancelTaskRequest,
+    GetTaskRequest,
+    SendMessageRequest,
+    SubscribeToTaskRequest,
+    TaskStatus,
+    TaskStatusUpdateEvent,
+)
 from a2a.utils.errors import A2AError
 from google.protobuf.message import Message as ProtoMessage
 from pydantic import BaseModel, RootModel
@@ -32,6 +40,10 @@ def to_v03(value: Any) -> Any:
         )
     if not isinstance(value, ProtoMessage):
         return value
+    if isinstance(value, GetTaskRequest):
+        return v03.TaskQueryParams(id=value.id, history_length=value.history_length or None)
+    if isinstance(value, CancelTaskRequest | SubscribeToTaskRequest):
+        return v03.TaskIdParams(id=value.id)
     if isinstance(value, SendMessageRequest):
         model: Any = conversions.to_compat_send_message_request(value, "").params
     elif isinstance(value, AgentCard):
@@ -74,11 +86,11 @@ def _restore(model: Any, source: Any) -> None:
         model.final = source.status.state in FINAL_STATES
 
 
-def to_v03_response(result: Any) -> Any:
+def to_v03_response(result: Any, call_id: str | int | None = None) -> Any:
     """The pydantic model that writes a result or an A2AError as a 0.3 JSON-RPC response."""
     if isinstance(result, A2AError):
-        return v03.JSONRPCErrorResponse(error=to_v03(result))
-    return v03.JSONRPCSuccessResponse(result=to_v03(result))
+        return v03.JSONRPCErrorResponse(id=call_id, error=to_v03(result))
+    return v03.JSONRPCSuccessResponse(id=call_id, result=to_v03(result))
 
 
 def from_v03(model: Any, *card_versions: str) -> Any:
@@ -90,6 +102,10 @@ def from_v03(model: Any, *card_versions: str) -> Any:
         return from_v03(getattr(model, held))
     if hasattr(model, "code"):
         return agent_error(model.code, model.message, model.data)
+    if isinstance(model, v03.TaskQueryParams):
+        return GetTaskRequest(id=model.id, history_length=model.history_length or None)
+    if isinstance(model, v03.TaskIdParams):
+        return CancelTaskRequest(id=model.id, metadata=model.metadata)
     if isinstance(model, v03.MessageSendParams):
         return conversions.to_core_send_message_request(v03.SendMessageRequest(id=0, params=model))
     if isinstance(model, v03.MessageSendConfiguration):
