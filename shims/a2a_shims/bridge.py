@@ -28,7 +28,7 @@ from a2a_shims.cards import Cards
 from a2a_shims.listing.tasks import TaskListing
 from a2a_shims.session import Session, trim_history
 from a2a_shims.streams import StreamRules
-from a2a_shims.subscriptions import Subscriptions
+from a2a_shims.subscriptions import Subscription, Subscriptions
 from a2a_shims.webhooks.relay import Relay
 
 # After its last event an agent gets this long to close, so that its connection can be reused.
@@ -70,7 +70,7 @@ class Bridge:
         if isinstance(params, SendParams):
             return self._send_streaming(profile, session, params)
         assert isinstance(params, TaskParams)
-        return self.subscriptions.events(session, params)
+        return Subscription(session, params, self.subscriptions).events()
 
     def _begin(self, agent: Agent, profile: Profile, call: Call, params: Params) -> Session:
         link = agent.link(profile)

@@ -19,10 +19,12 @@ from a2a_translator.vocabulary import GRPC, JSONRPC, REST, Version
 from a2a_translator.writers import cards
 
 from a2a_shims.agents.agent import Agent, Profile
+from a2a_shims.agents.http_link import NOT_FROM_THE_AGENT
 from a2a_shims.bindings.base import declared_version
+from a2a_shims.bounded import remember
 from a2a_shims.calls import Call
 from a2a_shims.credentials import Credentials
-from a2a_shims.http import OF_THE_BODY, Headers, Request, Response, json_response, without
+from a2a_shims.http import Headers, Request, Response, json_response, without
 from a2a_shims.settings import Settings
 
 _ORDER: Final[dict[int, tuple[Version, ...]]] = {1: ("0.3", "1.0"), 2: ("1.0", "0.3"), 3: ("1.0",)}
@@ -51,12 +53,11 @@ class Cards:
         written = cards.v1_card(published, "$", []) if pure else cards.hybrid_card(published, [])
         text = self._signed(self._readdressed(written, card, request), False)
         etag = f'"{hashlib.sha256(text).hexdigest()[:32]}"'
-        if etag not in self._since:
-            self._since = {**dict(list(self._since.items())[-15:]), etag: time.time()}
+        since = self._since.get(etag) or remember(self._since, etag, time.time(), 16)
         personal = "cookie" in request.headers or Credentials(card, None).identity(request)
         headers.setdefault("cache-control", "private, max-age=60" if personal else "max-age=60")
         headers["etag"] = etag
-        headers["last-modified"] = formatdate(self._since[etag], usegmt=True)
+        headers["last-modified"] = formatdate(since, usegmt=True)
         varies = [*",".join(headers.getall("vary", ())).replace(",", " ").split(), "A2A-Version"]
         headers["vary"] = ", ".join(dict.fromkeys(varies))
         if etag in request.headers.get("if-none-match", ""):
@@ -81,7 +82,7 @@ class Cards:
     async def _fetch(self, request: Request, agent: Agent) -> tuple[Card | Response, Headers]:
         fetched = await agent.fetch_card(request)
         status = fetched.response.status
-        headers = without(fetched.response.headers, OF_THE_BODY | {"date", "server"})
+        headers = without(fetched.response.headers, NOT_FROM_THE_AGENT)
         if status != 200:
             if agent.grpc and (card := await agent.grpc.card(request)):
                 return self._verified(card, None), Headers()

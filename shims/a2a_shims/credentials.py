@@ -1,6 +1,5 @@
 """Which parts of a request say who is calling."""
 
-from http.cookies import SimpleCookie
 from urllib.parse import parse_qsl, urlencode
 
 from a2a_translator.card import Card
@@ -31,8 +30,8 @@ class Credentials:
         if self._query and (query := self.query(request)):
             found.append(query)
         if self._cookies:
-            jar = SimpleCookie("; ".join(headers.getall("cookie", ())))
-            found += (f"{name}={jar[name].value}" for name in self._cookies if name in jar)
+            jar = (pair.strip() for pair in ";".join(headers.getall("cookie", ())).split(";"))
+            found += sorted(pair for pair in jar if pair.partition("=")[0] in self._cookies)
         return "\n".join(found)
 
     def headers(self, request: Request) -> list[tuple[str, str]]:

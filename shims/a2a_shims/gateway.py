@@ -1,7 +1,6 @@
 """The way of every HTTP request: to the relay, the card, the bridge, or on to the agent."""
 
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from datetime import date, datetime, timezone
 from email.utils import format_datetime
@@ -19,13 +18,13 @@ from a2a_shims.bindings import rest
 from a2a_shims.bindings.base import Exchange, declared_version, version_fault
 from a2a_shims.bindings.recognition import COMMON_ROUTES, Recognition, UnknownMethod
 from a2a_shims.bridge import Bridge
-from a2a_shims.calls import Call, Observer, address_to
+from a2a_shims.calls import Call, Observer
 from a2a_shims.cards import Cards
-from a2a_shims.http import HOP_BY_HOP, Headers, Request, Response, Wire, WireError, without
+from a2a_shims.http import Headers, Request, Response, Wire, WireError
 from a2a_shims.keys import Keys, StateError
 from a2a_shims.listing.index import TaskIndex
 from a2a_shims.listing.tasks import TaskListing
-from a2a_shims.passthrough import Passthrough
+from a2a_shims.passthrough import Passthrough, forward
 from a2a_shims.settings import Settings
 from a2a_shims.webhooks.relay import Relay
 from a2a_shims.webhooks.tickets import RELAY_PATH
@@ -40,7 +39,7 @@ class Gateway:
     """The bridge and its parts, for the agents at one origin.
 
     `upstream` is the agent's URL as the mount reaches it, and `root` that URL's path. A mount on
-    the caller's side has neither. `name` tells this agent's default index from other agents'.
+    the caller's side has neither.
     """
 
     def __init__(
@@ -48,7 +47,7 @@ class Gateway:
         wire: Wire,
         settings: Settings,
         *,
-        name: str,
+        index: TaskIndex,
         upstream: str | None,
         root: str | None,
         grpc: GrpcAgent | None = None,
@@ -58,7 +57,7 @@ class Gateway:
         self.observer = observer or Observer()
         self.keys = Keys(settings)
         self.directory = Directory(wire, settings, root, grpc)
-        self.index = TaskIndex(settings, name)
+        self.index = index
         self.cards = Cards(settings, upstream)
         self.relay = Relay(settings, self.keys, self.directory, self.index, self.observer)
         listing = TaskListing(self.index)
@@ -102,12 +101,7 @@ class Gateway:
         return response
 
     async def forward(self, request: Request, path: str) -> Response:
-        headers = without(request.headers, HOP_BY_HOP)
-        response = await self._wire.send(
-            Request(request.verb, path, request.query, headers, request.body, request.context)
-        )
-        response.headers = without(response.headers, HOP_BY_HOP)
-        return response
+        return await forward(self._wire, request, path)
 
     async def attempt(self, call: Call, agent: Agent, work: Callable[[Profile], Awaitable[T]]) -> T:
         """Does a call's work, and does it again only if the agent refused it for its dialect."""
@@ -120,7 +114,8 @@ class Gateway:
             try:
                 return await work(profile)
             except NotUnderstood:
-                if not await agent.has_moved(call.request, profile, time.monotonic()):
+                used = profile.native(call.version, call.binding) or profile.endpoints[0]
+                if not await agent.has_left(call.request, used):
                     raise
             return await work(await agent.profile(call.request))
         except Unreachable as fault:
@@ -132,6 +127,7 @@ class Gateway:
             raise Fault(words.INTERNAL, "The translating proxy cannot use its state.") from None
 
     async def close(self) -> None:
+        await self.relay.drain()
         await self.index.close()
 
     async def _answer(self, exchange: Exchange, agent: Agent) -> Response:
@@ -189,8 +185,7 @@ class Gateway:
             for endpoint in profile.endpoints:
                 # An extension's method has no translation, but the agent may know it as it is.
                 if endpoint.binding == JSONRPC:
-                    address_to(request.headers, endpoint.version)
-                    return await self.forward(request, endpoint.path)
+                    return await forward(self._wire, request, endpoint.path, endpoint.version)
         except (Fault, WireError):
             pass
         return unknown.refusal

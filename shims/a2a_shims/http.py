@@ -14,6 +14,7 @@ JSON: Final = "application/json"
 EVENT_STREAM: Final = "text/event-stream"
 # Bodies are written in slices, so that no send buffer holds a second copy of a large file.
 SLICE: Final = 2**20
+_GZIP_OR_ZLIB: Final = 32 + zlib.MAX_WBITS
 
 HOP_BY_HOP: Final = frozenset(
     {
@@ -159,19 +160,25 @@ class Inflater:
         encoding = encoding.strip().lower()
         if encoding not in ("identity", "gzip", "x-gzip", "deflate"):
             raise BadEncoding("the Content-Encoding is not gzip, deflate or identity")
-        self._zlib = None if encoding == "identity" else zlib.decompressobj(32 + zlib.MAX_WBITS)
+        self._zlib = None if encoding == "identity" else zlib.decompressobj(_GZIP_OR_ZLIB)
         self._limit = limit
 
     def feed(self, chunk: bytes) -> bytes:
         if self._zlib is None:
             return chunk
-        try:
-            inflated = self._zlib.decompress(chunk, self._limit + 1)
-        except zlib.error:
-            raise BadEncoding("the body is not compressed as its Content-Encoding says") from None
-        if len(inflated) > self._limit:
-            raise TooLarge(self._limit)
-        return inflated
+        inflated = bytearray()
+        while chunk:
+            if self._zlib.eof:  # A gzip body can have several members.
+                self._zlib = zlib.decompressobj(_GZIP_OR_ZLIB)
+            try:
+                inflated += self._zlib.decompress(chunk, self._limit + 1 - len(inflated))
+            except zlib.error:
+                cause = "the body is not compressed as its Content-Encoding says"
+                raise BadEncoding(cause) from None
+            if len(inflated) > self._limit:
+                raise TooLarge(self._limit)
+            chunk = self._zlib.unused_data
+        return bytes(inflated)
 
 
 def without(headers: Headers, names: frozenset[str]) -> Headers:

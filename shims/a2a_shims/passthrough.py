@@ -12,6 +12,7 @@ from a2a_translator.params import SendParams
 from a2a_translator.reader import Result
 from a2a_translator.report import TranslationError
 from a2a_translator.sse import FrameReader
+from a2a_translator.vocabulary import Version
 
 from a2a_shims.agents.agent import Agent, Profile
 from a2a_shims.agents.endpoint import Endpoint
@@ -28,6 +29,21 @@ _FRAME_END: Final = re.compile(rb"(\n\n|\r\n\r\n|\r\r)\Z")
 _SENDS: Final = (words.SEND, words.STREAM)
 
 
+async def forward(
+    wire: Wire, asked: Request, path: str, version: Version | None = None
+) -> Response:
+    """With `version`, the request is an A2A call, whose reply must be readable on the way."""
+    headers = without(asked.headers, HOP_BY_HOP)
+    if version:
+        address_to(headers, version)
+        headers["accept-encoding"] = "identity"
+    response = await wire.send(
+        Request(asked.verb, path, asked.query, headers, asked.body, asked.context)
+    )
+    response.headers = without(response.headers, HOP_BY_HOP)
+    return response
+
+
 class Passthrough:
     def __init__(
         self, wire: Wire, limit: int, relay: Relay, listing: TaskListing, waiting: Subscriptions
@@ -42,17 +58,13 @@ class Passthrough:
         self, exchange: Exchange, agent: Agent, profile: Profile, endpoint: Endpoint
     ) -> tuple[Response, Fault | None]:
         """The agent's own reply, and the error that it holds, if any."""
-        call, asked = exchange.call, exchange.call.request
-        headers = without(asked.headers, HOP_BY_HOP)
-        address_to(headers, call.version)
-        headers["accept-encoding"] = "identity"
-        path = exchange.path_at(endpoint)
-        request = Request(asked.verb, path, asked.query, headers, asked.body, asked.context)
+        call = exchange.call
         try:
-            response = await self._wire.send(request)
+            response = await forward(
+                self._wire, call.request, exchange.path_at(endpoint), call.version
+            )
         except WireError as error:
             raise Unreachable(error) from None
-        response.headers = without(response.headers, HOP_BY_HOP)
         replies = Replies(endpoint, call.operation, [])
         session = Session(call, agent.link(profile), None)
         if response.is_stream:
@@ -72,11 +84,15 @@ class Passthrough:
             response.body = Body(self._relay.reveal_in(text))
             response.headers.popall("content-length", None)
         indexed = call.operation is words.SEND and endpoint.version == "0.3"
-        if not (indexed or response.status >= 300 or b'"error"' in text):
+        is_page = "html" in response.headers.get("content-type", "")
+        if not (indexed or is_page or response.status >= 300 or b'"error"' in text):
             return response, None
         try:
             self._note(replies.whole(response.status, text), exchange, session, profile)
         except Fault as fault:
+            if is_page and not fault.http:  # No client can read it, and it may hold a traceback.
+                await response.close()
+                raise
             call.outcome = outcome_of(fault)
             return response, fault
         return response, None
@@ -101,12 +117,12 @@ class Passthrough:
                     except Fault as fault:
                         outcome = outcome_of(fault)
                         if isinstance(fault, NotUnderstood):
-                            profile.expires = 0
+                            profile.doubt()
                 tail = (tail + chunk[-4:])[-4:]
                 yield chunk
             exchange.call.outcome = outcome
         except WireError as error:
-            profile.expires = 0
+            profile.doubt()
             frame = exchange.error_frame(Unreachable(error))
             if not _FRAME_END.search(tail):
                 raise  # Half an event is out, so only a broken connection is still truthful.

@@ -4,7 +4,7 @@ from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
 from a2a_translator.params import PushConfig, PushConfigPage, PushParams
 
-from a2a_shims.session import Session
+from a2a_shims.session import Session, bad_page_token
 
 
 async def create(session: Session, config: PushConfig) -> PushConfig:
@@ -48,7 +48,7 @@ async def page(session: Session, params: PushParams) -> PushConfigPage:
         return listed
     token = params.page_token or "0"
     if not (token.isascii() and token.isdecimal() and len(token) < 10):
-        raise Fault(words.INVALID_PARAMS, "The pageToken is not one that this agent gave out.")
+        raise bad_page_token()
     configs = await _every(session, params)
     start = int(token)
     end = start + (params.page_size or len(configs))

@@ -56,3 +56,7 @@ def trim_history(task: Task, length: int | None) -> None:
     """0.3 agents read 0 as no limit, and some ignore the limit altogether."""
     if length is not None and task.history:
         task.history = task.history[-length:] if length else None
+
+
+def bad_page_token() -> Fault:
+    return Fault(words.INVALID_PARAMS, "The pageToken is not one that this agent gave out.")

@@ -151,6 +151,11 @@ class Settings(BaseModel):
         return int(self.max_body_mb * 2**20)
 
     @property
+    def has_tls(self) -> bool:
+        """Whether the mount's own port is known to be encrypted."""
+        return False
+
+    @property
     def shares_index(self) -> bool:
         """Whether other processes write to the same index."""
         return self.index_url not in (None, IN_MEMORY)

@@ -39,7 +39,8 @@ class StreamRules:
 
     def accept(self, event: Event) -> list[Event]:
         if type(event) is Message:
-            self.may_end = True
+            # 0.3 servers end a stream at any Message. To say `final` for that would be invention.
+            self.may_end |= self.task is None or self.version == "1.0"
             if self.task is None:
                 return [event]
             # Neither version's clients take a Message here, so it rides on the task's status.
@@ -49,8 +50,7 @@ class StreamRules:
                 return self.catch_up(event)
             self.task = Task(event.id, event.status, event.context_id)
             self.may_end = is_settled(event.status)
-            for artifact in event.artifacts or ():
-                self._count(artifact, append=False)
+            self.take_as_sent(event)
             return [event]
         assert isinstance(event, StatusUpdate | ArtifactUpdate)
         events = self._open(event) if self.task is None else []
@@ -69,15 +69,20 @@ class StreamRules:
 
     def catch_up(self, snapshot: Task) -> list[Event]:
         """The updates that bring the caller from what it has to this snapshot."""
-        events = self.missed_artifacts(snapshot)
+        events = [out for event in self.missing_from(snapshot) for out in self.accept(event)]
         if self.task is not None and snapshot.status != self.task.status:
             update = self._update(snapshot.status)
             update.metadata = snapshot.metadata
             events += self.accept(update)
         return events
 
-    def missed_artifacts(self, snapshot: Task) -> list[Event]:
-        events: list[Event] = []
+    def take_as_sent(self, snapshot: Task) -> None:
+        for artifact in snapshot.artifacts or ():
+            self._count(artifact, append=False)
+
+    def missing_from(self, snapshot: Task) -> list[ArtifactUpdate]:
+        """What the snapshot's artifacts hold that the caller has not been sent."""
+        events = []
         for artifact in snapshot.artifacts or ():
             parts = artifact.parts or []
             count, last = self._sent.get(artifact.artifact_id, (0, None))
@@ -85,18 +90,21 @@ class StreamRules:
             if extends and count == len(parts):
                 continue
             missed = Artifact(artifact.artifact_id, parts=parts[count:]) if extends else artifact
-            events += self.accept(ArtifactUpdate(snapshot.id, missed, snapshot.context_id, extends))
+            events.append(ArtifactUpdate(snapshot.id, missed, snapshot.context_id, extends))
         return events
 
     def finish(self) -> list[Event]:
         """The agent has no more to say. Raises if its task is still under way."""
         if not self.may_end:
-            raise Fault(words.INTERNAL, "The agent's stream ended before its task did.")
+            raise self.cut_short()
         if self.done or self.task is None or self.version == "1.0":
             return []
         # The status's message has been delivered, and clients would add it to history again.
         status = self.task.status
         return [self._update(Status(status.state, None, status.timestamp), final=True)]
+
+    def cut_short(self) -> Fault:
+        return Fault(words.INTERNAL, "The agent's stream ended before its task did.")
 
     def _open(self, event: StatusUpdate | ArtifactUpdate) -> list[Event]:
         task = self._opening or Task("", Status(STATES["submitted"]))
@@ -116,24 +124,38 @@ class StreamRules:
         self._sent[artifact.artifact_id] = (count + len(parts), parts[-1] if parts else last)
 
 
-class Overlap:
-    """Drops the chunks that a new subscription repeats from the snapshot taken just after it."""
+class Gap:
+    """Puts back the chunks that were sent just before a subscription began.
 
-    def __init__(self, from_snapshot: list[Event]) -> None:
-        self._parts = {
-            event.artifact.artifact_id: list(event.artifact.parts or ())
-            for event in from_snapshot
-            if isinstance(event, ArtifactUpdate)
-        }
+    `stored` is what was added between two looks at the task, one before the subscription and one
+    after. Its tail may come on the stream too, so the stream's first chunk shows where it ends.
+    """
 
-    def repeats(self, event: Event) -> bool:
-        if not self._parts or not isinstance(event, ArtifactUpdate):
-            return False
-        known = self._parts.pop(event.artifact.artifact_id, [])
-        chunk = event.artifact.parts or []
-        starts = range(len(known)) if event.append else range(min(1, len(known)))
-        for start in starts:
-            if known[start : start + len(chunk)] == chunk:
-                self._parts[event.artifact.artifact_id] = known[start + len(chunk) :]
-                return True
-        return False
+    def __init__(self, stored: list[ArtifactUpdate]) -> None:
+        self._stored = {update.artifact.artifact_id: update for update in stored}
+
+    def filled(self, batch: list[Event]) -> list[Event]:
+        if not self._stored:
+            return batch
+        events = [] if batch else self._rest()
+        for event in batch:
+            if isinstance(event, ArtifactUpdate):
+                events += self._before(event)
+            elif isinstance(event, StatusUpdate) and is_settled(event.status):
+                events += self._rest()
+            events.append(event)
+        return events
+
+    def _before(self, chunk: ArtifactUpdate) -> list[Event]:
+        update = self._stored.pop(chunk.artifact.artifact_id, None)
+        if update is None or not chunk.append:
+            return []
+        parts, streamed = update.artifact.parts or [], chunk.artifact.parts
+        if streamed and streamed[0] in parts:
+            parts = update.artifact.parts = parts[: parts.index(streamed[0])]
+        return [update] if parts else []
+
+    def _rest(self) -> list[Event]:
+        rest: list[Event] = [*self._stored.values()]
+        self._stored.clear()
+        return rest

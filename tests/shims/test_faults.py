@@ -245,3 +245,9 @@ def test_each_way_to_frame_a_reply(stage, verb, written, body):
     caller = stage.caller(stage.sidecar(f"127.0.0.1:{listener.getsockname()[1]}"), "0.3")
     reply = caller.request(verb, "/page")
     assert (reply.content if reply.is_success else None) == body
+
+
+def test_an_error_page_does_not_pass_through(stage):
+    caller, agent = stage.pair("0.3", "0.3")
+    agent.scripts["message/send"] = lambda params: HTMLResponse("<pre>Traceback</pre>", 500)
+    assert caller.say()["error"] == {"code": -32603, "message": "The agent answered with HTTP 500."}

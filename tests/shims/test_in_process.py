@@ -1,5 +1,6 @@
 """The middleware and the transport, where they differ from the sidecar."""
 
+import asyncio
 import json
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from a2a_translator.vocabulary import CARD_PATH
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Mount, Route
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from ..interop.processes import free_port
 from .scripted import NEW, ScriptedAgent, chunk, message, status, task
@@ -50,6 +52,7 @@ def test_the_transport_leaves_other_traffic_alone():
             client.post("http://llm.test/files", content=iter([b"a"])).request,
         ]
     assert [request for request in seen if request in sent] == sent
+    assert {request.method for request in seen if request not in sent} == {"GET"}
 
 
 def test_the_transport_raises_what_httpx_would(stage):
@@ -104,3 +107,35 @@ def test_a_bad_setting_is_named():
 def test_the_demo_shows_both_sides():
     shown = subprocess.check_output([sys.executable, "-m", "a2a_shims", "demo"], text=True)
     assert all(word in shown for word in ("SendMessage", "message/send", "HELLO", "TASK_STATE"))
+
+
+def test_a_transport_outlives_its_event_loops(stage):
+    agent, transport = ScriptedAgent(), TranslatingTransport()
+    agent.tasks["t"] = task()
+    client = httpx.AsyncClient(transport=transport, base_url=stage.serve(agent), headers=NEW)
+    asyncio.run(client.post("/", json=SEND))
+    assert asyncio.run(client.get("/tasks?contextId=c")).json()["totalSize"] == 1
+
+
+def test_the_transport_uses_the_proxy_that_httpx_would(stage, monkeypatch):
+    proxy = ScriptedAgent()
+    monkeypatch.setenv("http_proxy", stage.serve(proxy))
+    monkeypatch.setenv("no_proxy", "")
+    with httpx.Client(transport=TranslatingTransport()) as client:
+        client.get(f"http://127.0.0.1:{free_port()}/page")
+    assert len(proxy.others) == 1
+
+
+def test_the_middlewares_relay_stays_plain_behind_a_tls_proxy(stage):
+    agent = ScriptedAgent()
+    app = DualStackMiddleware(agent, webhook_allow=["127.0.0.1"], state_dir=stage.state_dir)
+    url = stage.serve(ProxyHeadersMiddleware(app))
+    caller = stage.caller(url, "1.0", headers={"X-Forwarded-Proto": "https"})
+    caller.call(
+        "message/send", message=message(), configuration={"pushNotificationConfig": {"url": url}}
+    )
+    assert (
+        agent.calls[0]
+        .old["params"]["configuration"]["pushNotificationConfig"]["url"]
+        .startswith(url)
+    )

@@ -1,4 +1,5 @@
 import pytest
+from starlette.responses import Response
 
 from .scripted import ScriptedAgent, artifact, serving, task
 
@@ -119,3 +120,27 @@ def test_the_index_outlives_the_sidecar_holds_no_secret_and_ages(stage):
     assert not any(word in stored for word in (b"alice-secret", b"private"))
     assert with_new_sidecar(listed) == ["findable"]
     assert with_new_sidecar(listed, index_days=1e-9) == []
+
+
+def test_no_page_passes_over_a_task_that_has_changed_unseen(alice, monkeypatch):
+    monkeypatch.setattr("a2a_shims.listing.tasks._REFRESHED", 1)
+    for each in alice.agent.tasks.values():
+        each["status"] = {"state": "completed", "timestamp": "2027-01-01T00:01:00Z"}
+    page, found = {"nextPageToken": ""}, []
+    while page["nextPageToken"] or not found:
+        params = {"status": "TASK_STATE_COMPLETED", "pageToken": page["nextPageToken"]}
+        page = alice.call("ListTasks", pageSize=2, **params)["result"]
+        found += (each["id"] for each in page["tasks"])
+    assert sorted(found) == list("abcde")
+
+
+def test_a_cookie_key_on_a_card_that_strangers_cannot_read(stage):
+    caller, agent = stage.pair("1.0", "0.3")
+    remembering(agent).card["securitySchemes"] = {
+        "k": {"type": "apiKey", "in": "cookie", "name": "k"}
+    }
+    agent.gate = lambda request: "k" not in request.cookies and Response(None, 401)
+    assert "error" in caller.say()
+    caller.headers["Cookie"] = "user@x=John Doe; k=1"
+    caller.say()
+    assert listed(caller) == ["m"]

@@ -231,3 +231,36 @@ def test_phases(stage, phase, listed):
     reply = new.post("/", json=new.body("message/send", message=message()))
     assert "result" in reply.json()
     assert "Sunset" not in reply.headers
+
+
+@pytest.mark.parametrize("status", [403, 404, 500])
+@pytest.mark.parametrize("agent_version", ["0.3", "1.0"])
+def test_an_agent_with_its_own_way_to_miss_a_task(stage, status, agent_version):
+    caller, agent = stage.pair("1.0", agent_version)
+    agent.scripts["tasks/get"] = lambda params: JSONResponse({"detail": "No"}, status)
+    assert caller.say()["result"]["task"]["id"] == "t"
+
+
+@pytest.mark.parametrize("detail", ["Task not found", "Not Found"])
+def test_a_hand_written_rest_agents_404_is_a_missing_task(stage, detail):
+    caller, agent = stage.pair("1.0", "0.3")
+    agent.card["preferredTransport"] = "HTTP+JSON"
+    agent.gate = lambda request: (
+        request.url.path != CARD_PATH and JSONResponse({"detail": detail}, 404)
+    )
+    assert caller.call("GetTask", id="t")["error"]["code"] == -32001
+
+
+def test_a_refusal_that_the_agent_only_relays_is_not_sent_again(stage):
+    caller, agent = stage.pair("1.0", "0.3")
+    error = {"id": 1, "error": {"code": -32601, "message": "From further on"}}
+    agent.scripts["message/send"] = lambda params: JSONResponse(error)
+    assert caller.say()["error"]["message"] == "From further on"
+    assert len(agent.calls) == 1
+
+
+def test_a_card_that_has_moved_on_its_origin(stage):
+    caller, agent = stage.pair("1.0", "0.3")
+    answers = {CARD_PATH: RedirectResponse("/card.json"), "/card.json": JSONResponse(agent.card)}
+    agent.gate = lambda request: answers.get(request.url.path)
+    assert caller.get(CARD_PATH).json()["name"] == "Scripted"

@@ -5,7 +5,7 @@ import threading
 import httpx
 import pytest
 
-from ..interop.processes import PATIENCE
+from ..interop.processes import PATIENCE, eventually
 from .scripted import Refusal, artifact, chunk, gist, message, status, task
 
 DONE = status("completed", final=True)
@@ -44,6 +44,7 @@ def test_what_a_1_0_caller_hears(stage, events, heard):
             [chunk("a", append=False), task(artifacts=[artifact("a", "b")])],
             ["artifact-update a", "artifact-update b", "status-update completed final"],
         ),
+        ([message(role="agent")], ["status-update submitted", "error -32603"]),
         ([status("working")], ["status-update working", "error -32603"]),
     ],
 )
@@ -160,12 +161,38 @@ def test_a_subscription_neither_loses_nor_repeats_chunks_sent_as_it_opens(stage,
         return [*map(chunk, [*repeated, "d"]), DONE]
 
     agent.scripts["tasks/resubscribe"] = subscribe
-    assert caller.hear("tasks/resubscribe", id="t") == [
-        "task working a",
-        "artifact-update b c",
-        "artifact-update d",
-        "status-update completed",
-    ]
+    *heard, last = caller.hear("tasks/resubscribe", id="t")
+    assert [word for each in heard for word in each.split() if len(word) == 1] == list("abcd")
+    assert last == "status-update completed"
+
+
+def test_a_stream_that_told_all_is_believed_over_the_store(stage):
+    caller, agent = stage.pair("1.0", "0.3")
+    agent.tasks["t"] = task("working", artifacts=[artifact("a")])
+
+    def subscribe(params):
+        agent.tasks["t"] = task("input-required", artifacts=[artifact("a", *["ha"] * 4)])
+        return [chunk("ha"), chunk("ha"), status("input-required", final=True)]
+
+    agent.scripts["tasks/resubscribe"] = subscribe
+    with caller.listening("tasks/resubscribe", id="t") as frames:
+        heard = [gist(next(frames)) for _ in range(4)]
+        eventually(lambda: len(agent.called("tasks/get")) > 3)
+        agent.tasks["t"]["status"] = {"state": "canceled"}
+        assert heard[1:3] == ["artifact-update ha"] * 2
+        assert list(map(gist, frames)) == ["status-update canceled"]
+
+
+def test_a_task_that_ends_as_its_subscription_opens_is_not_waited_for(stage):
+    caller, agent = stage.pair("1.0", "0.3")
+    agent.tasks["t"] = task("working")
+
+    async def silence():
+        await asyncio.sleep(2 * PATIENCE)
+        yield DONE
+
+    agent.scripts["tasks/resubscribe"] = lambda params: agent.tasks.update(t=task()) or silence()
+    assert caller.hear("tasks/resubscribe", id="t") == ["task working", "status-update completed"]
 
 
 @pytest.mark.parametrize("state", ["input-required", "working"])

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import stat
 
@@ -11,7 +12,7 @@ from a2a_translator import upgrade, validate
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ..interop.processes import free_port
+from ..interop.processes import eventually, free_port
 from .scripted import ScriptedAgent, artifact, chunk, message, serving, status, task
 
 OPEN = {"webhook_allow": ["127.0.0.1"]}
@@ -25,6 +26,7 @@ class Receiver:
 
     async def __call__(self, scope, receive, send):
         request = Request(scope, receive)
+        self.target = scope["raw_path"] + b"?" + scope["query_string"]
         self.posts.append((await request.json(), request.headers))
         await self.reply(scope, receive, send)
 
@@ -185,3 +187,27 @@ def test_a_newer_key_file_is_refused(tmp_path):
     (tmp_path / KEY_FILE).write_text('{"version":2,"secret":""}')
     with pytest.raises(StateError, match="newer"):
         Keys(Settings(state_dir=tmp_path)).digest("any")
+
+
+def test_a_signed_url_is_called_as_it_was_written(stage, receiver):
+    caller, agent = stage.pair("1.0", "0.3", **OPEN)
+    post(register(caller, agent, f"{receiver.url}/a%3Ab?sig=a%2Fb"), task())
+    assert receiver.target == b"/hook/a%3Ab?sig=a%2Fb"
+
+
+def test_an_event_is_delivered_though_the_agent_stops_waiting(stage, receiver):
+    caller, agent = stage.pair("0.3", "1.0", **OPEN)
+    relay_url = register(caller, agent, receiver.url)
+    agent.scripts["tasks/get"] = lambda params: asyncio.sleep(1, task())
+    with pytest.raises(httpx.ReadTimeout):
+        httpx.post(relay_url, json=upgrade(DONE, method="webhook"), timeout=0.3, trust_env=False)
+    assert eventually(lambda: receiver.posts)[0][0] == task()
+
+
+def test_a_task_that_lags_behind_its_event_is_brought_up_to_it(stage, receiver):
+    caller, agent = stage.pair("0.3", "1.0", **OPEN)
+    agent.tasks["t"] = task("input-required")
+    relay_url = register(caller, agent, receiver.url)
+    for event in (status("input-required", final=True), chunk("a")):
+        post(relay_url, event)
+    assert receiver.posts[1][0] == task("input-required", artifacts=[artifact("a")])

@@ -3,7 +3,14 @@ import json
 import random
 
 import pytest
-from a2a_translator import TranslationError, assert_equivalent, detect_version, downgrade, upgrade, validate
+from a2a_translator import (
+    TranslationError,
+    assert_equivalent,
+    detect_version,
+    downgrade,
+    upgrade,
+    validate,
+)
 from a2a_translator.sse import FrameReader
 from hypothesis import given
 from hypothesis import strategies as st

@@ -124,6 +124,8 @@ class Fault(Exception):
         if isinstance(body.get("message"), str) and http in _BY_OLD_HTTP:
             return cls(_python_03_kind(http, operation), body["message"])
         message = body.get("message") or body.get("detail") or body.get("error")
+        if http == 404 and isinstance(message, str) and names_a_task(message):
+            return cls(words.TASK_NOT_FOUND, message)
         fault = cls.of_http(http, message if isinstance(message, str) else "")
         if rest := {name: value for name, value in body.items() if value != fault.message}:
             fault.details.append({"@type": STRUCT, "value": rest})
@@ -235,6 +237,11 @@ class Fault(Exception):
     def _error_info(self, metadata: Json) -> Json:
         info = {"@type": ERROR_INFO, "reason": self.kind.reason, "domain": ERROR_DOMAIN}
         return info | present(metadata=metadata or None)
+
+
+def names_a_task(message: str) -> bool:
+    """Tells "Task not found" from a router's "Not Found" or "Cannot GET /tasks/1"."""
+    return "task" in message.lower().replace("/tasks", "")
 
 
 def is_problem(body: Json) -> bool:

@@ -36,12 +36,18 @@ class Profile:
     endpoints: list[Endpoint]
     evidence: Evidence
     credentials: Credentials
+    blind: bool
+    """It was found for a caller that was not shown the card, so the next caller looks again."""
     found_at: float
     expires: float
 
     @property
     def exists(self) -> bool:
         return bool(self.endpoints) and (self.card is not None or self.evidence > Evidence.LOCKED)
+
+    def doubt(self) -> None:
+        """Something failed or changed, so the agent may now be another version."""
+        self.expires = 0
 
     def native(self, version: str, binding: str) -> Endpoint | None:
         for endpoint in self.endpoints:
@@ -57,15 +63,17 @@ class Agent:
         self.prefix = prefix
         self.grpc = grpc
         self.known: Profile | None = None
+        self.no_card_until = 0.0
         self._wire = wire
         self._settings = settings
         self._discovering = asyncio.Lock()
+        self._failure, self._failed_at = "", -1.0
 
     async def profile(self, on_behalf: Request) -> Profile:
         """Probes carry the credentials of the caller that needs their answer."""
         known = self.known
         now = time.monotonic()
-        if known and (now < known.expires or self._discovering.locked()):
+        if known and not known.blind and (now < known.expires or self._discovering.locked()):
             return known
         try:
             return await self._discover(on_behalf, since=now)
@@ -83,18 +91,17 @@ class Agent:
             return FetchedCard(Response(502), b"", self.prefix)  # It may have no HTTP port.
 
     def doubt(self) -> None:
-        """A connection failed, so what comes back may be another version."""
         if self.known:
-            self.known.expires = 0
+            self.known.doubt()
 
-    async def has_moved(self, on_behalf: Request, used: Profile, since: float) -> bool:
+    async def has_left(self, on_behalf: Request, used: Endpoint) -> bool:
         """After a refusal, whether the agent no longer speaks what it was called in."""
         try:
-            now = await self._discover(on_behalf, since)
+            now = await self._discover(on_behalf, since=time.monotonic())
         except Fault:
             return False
-        before, after = ([endpoint[:3] for endpoint in p.endpoints] for p in (used, now))
-        return bool(after) and before != after
+        still = now.native(*used.dialect)
+        return bool(now.endpoints) and (still is None or still.path != used.path)
 
     def link(self, profile: Profile) -> Link:
         if not profile.endpoints:
@@ -106,16 +113,20 @@ class Agent:
 
     async def _discover(self, on_behalf: Request, since: float) -> Profile:
         async with self._discovering:
-            if self.known and self.known.found_at >= since:
+            if self.known and self.known.found_at >= since and not self.known.blind:
                 return self.known
+            if self._failed_at >= since:
+                raise Fault(words.INTERNAL, self._failure)
             try:
                 found = await asyncio.wait_for(self._look(on_behalf), _DISCOVERY_TIMEOUT)
-            except asyncio.TimeoutError:
-                raise Fault(words.INTERNAL, "The agent did not answer in time.") from None
-            except WireError as error:
-                raise Fault(words.INTERNAL, str(error)) from None
+            except (asyncio.TimeoutError, WireError) as error:
+                self._failure = str(error) or "The agent did not answer in time."
+                self._failed_at = time.monotonic()
+                raise Fault(words.INTERNAL, self._failure) from None
             known = self.known
-            if known and known.evidence > found.evidence == Evidence.LOCKED:
+            if known and (
+                found.blind > known.blind or known.evidence > found.evidence == Evidence.LOCKED
+            ):
                 # A caller without credentials must not undo what another's have shown.
                 known.found_at, known.expires = found.found_at, found.expires
                 return known
@@ -144,6 +155,7 @@ class Agent:
             endpoints,
             evidence,
             Credentials(card, self._settings.caller_header),
+            blind=card is None and fetched.response.status in (401, 403) and unsure,
             found_at=now,
             expires=now + (_GUESSED_FOR if unsure else _TRUSTED_FOR),
         )

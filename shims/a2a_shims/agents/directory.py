@@ -1,13 +1,17 @@
 """Which agent a path leads to. One origin can hold several, and paths that are no agent's."""
 
+import contextlib
+import time
 from typing import Final
 
 from a2a_shims.agents.agent import Agent
-from a2a_shims.agents.discovery import GrpcAgent
-from a2a_shims.http import Request, Wire
+from a2a_shims.agents.discovery import GrpcAgent, parsed
+from a2a_shims.bounded import remember
+from a2a_shims.http import Request, Wire, WireError
 from a2a_shims.settings import Settings
 
 _REMEMBERED: Final = 256
+_NO_CARD_FOR: Final = 60.0
 
 
 class Directory:
@@ -24,11 +28,9 @@ class Directory:
     def at(self, prefix: str) -> Agent:
         if root := self.root_at(prefix):
             return root
-        if prefix not in self._agents:
-            if len(self._agents) >= _REMEMBERED:
-                del self._agents[next(iter(self._agents))]
-            self._agents[prefix] = Agent(self._wire, prefix, self._settings)
-        return self._agents[prefix]
+        return self._agents.get(prefix) or remember(
+            self._agents, prefix, Agent(self._wire, prefix, self._settings), _REMEMBERED
+        )
 
     def root_at(self, prefix: str) -> Agent | None:
         root = self.root
@@ -36,6 +38,19 @@ class Directory:
             return root
         endpoints = root.known.endpoints if root.known else ()
         return root if any(e.path.rstrip("/") == prefix for e in endpoints) else None
+
+    async def has_card(self, prefix: str, on_behalf: Request) -> bool:
+        """Asks only for the card, which any server can be asked for without harm."""
+        agent = self.at(prefix)
+        if agent.known:
+            return agent.known.exists
+        if time.monotonic() < agent.no_card_until:
+            return False
+        with contextlib.suppress(WireError):
+            if parsed(await agent.fetch_card(on_behalf)):
+                return True
+        agent.no_card_until = time.monotonic() + _NO_CARD_FOR
+        return False
 
     async def find(self, prefix: str, on_behalf: Request) -> Agent | None:
         if self.root and not self.root.known:

@@ -1,8 +1,8 @@
 """Finds an agent's card and endpoints. The card is a hint, and the probes decide."""
 
-import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Final, Protocol
 from urllib.parse import quote, urlsplit
 
@@ -15,7 +15,7 @@ from a2a_translator.vocabulary import GRPC, JSONRPC, REST, Version
 from a2a_shims.agents.endpoint import Endpoint
 from a2a_shims.agents.probe import Evidence, Finding, fetch, probe
 from a2a_shims.calls import Link
-from a2a_shims.http import Request, Response, Wire
+from a2a_shims.http import Request, Response, Wire, WireError
 from a2a_shims.settings import Settings
 
 _VERSIONS: Final[tuple[Version, ...]] = ("1.0", "0.3")
@@ -57,11 +57,19 @@ async def fetch_card(wire: Wire, on_behalf: Request, prefix: str) -> FetchedCard
 
 
 async def _card_under(wire: Wire, on_behalf: Request, prefix: str) -> FetchedCard:
-    new = FetchedCard(*await fetch(wire, on_behalf, "1.0", prefix + words.CARD_PATH), prefix)
+    new = await _card_at(wire, on_behalf, prefix, words.CARD_PATH)
     if new.response.status == 200:
         return new
-    old = FetchedCard(*await fetch(wire, on_behalf, "1.0", prefix + words.OLD_CARD_PATH), prefix)
+    old = await _card_at(wire, on_behalf, prefix, words.OLD_CARD_PATH)
     return old if old.response.status == 200 or new.response.status == 404 else new
+
+
+async def _card_at(wire: Wire, on_behalf: Request, prefix: str, path: str) -> FetchedCard:
+    response, text = await fetch(wire, on_behalf, "1.0", prefix + path)
+    moved = _path(response.headers.get("location", ""))
+    if 300 <= response.status < 400 and moved.endswith(".json"):
+        response, text = await fetch(wire, on_behalf, "1.0", moved)  # Always on the same origin.
+    return FetchedCard(response, text, prefix)
 
 
 def parsed(fetched: FetchedCard) -> Card | None:
@@ -73,7 +81,8 @@ def parsed(fetched: FetchedCard) -> Card | None:
 
 def _path(url: str) -> str:
     try:
-        return quote(urlsplit(url).path, safe="/%:@!$&'()*+,;=")
+        path = urlsplit(url if "//" in url or url.startswith("/") else f"//{url}").path
+        return quote(path if path.startswith("/") else "", safe="/%:@!$&'()*+,;=")
     except ValueError:
         return ""
 
@@ -97,27 +106,39 @@ async def survey(
 ) -> list[Finding]:
     """The best evidence for each version and binding, in the order in which they are preferred."""
     claims = claimed_endpoints(card)
-    probes = []
+    probes: list[Callable[[], Awaitable[Finding]]] = []
     for binding in (JSONRPC, REST):
         # A card can carry a gateway's prefix, or name the wrong binding for its own path.
         named = [c.path for c in sorted(claims, key=lambda claim: claim.binding != binding)]
         paths = dict.fromkeys([*dict.fromkeys(named[:_MAX_PATHS]), prefix])
-        candidates = (_endpoint(v, binding, path) for v in _VERSIONS for path in paths)
-        probes += [probe(wire, on_behalf, endpoint) for endpoint in dict.fromkeys(candidates)]
+        candidates = dict.fromkeys(_endpoint(v, binding, path) for v in _VERSIONS for path in paths)
+        probes += (partial(probe, wire, on_behalf, endpoint) for endpoint in candidates)
     if grpc:
-        probes += [grpc.probe(on_behalf, Endpoint(version, GRPC, "")) for version in _VERSIONS]
+        probes += (partial(grpc.probe, on_behalf, Endpoint(v, GRPC, "")) for v in _VERSIONS)
+    findings = await _all_that_answer(probes)
+    refusing = {f.endpoint.path for f in findings if f.evidence == Evidence.OTHER_VERSION}
     best: dict[tuple[str, str], Finding] = {}
-    for finding in await _all_that_answer(probes):
-        key = finding.endpoint[:2]
-        if key not in best or finding.evidence > best[key].evidence:
-            best[key] = finding
+    for endpoint, evidence in findings:
+        # A server that refuses one version's method, and does something else at the other's.
+        if (
+            endpoint.binding == JSONRPC
+            and endpoint.path in refusing
+            and evidence <= Evidence.LOCKED
+        ):
+            evidence = Evidence.PERHAPS
+        if endpoint.dialect not in best or evidence > best[endpoint.dialect].evidence:
+            best[endpoint.dialect] = Finding(endpoint, evidence)
     return list(best.values())
 
 
-async def _all_that_answer(probes: Sequence[Awaitable[Finding]]) -> list[Finding]:
-    outcomes = await asyncio.gather(*probes, return_exceptions=True)
-    findings = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
-    errors = [outcome for outcome in outcomes if isinstance(outcome, BaseException)]
+async def _all_that_answer(probes: list[Callable[[], Awaitable[Finding]]]) -> list[Finding]:
+    """One at a time, since a simple server takes one connection."""
+    findings, errors = [], []
+    for ask in probes:
+        try:
+            findings.append(await ask())
+        except WireError as error:
+            errors.append(error)
     if errors and not any(finding.evidence for finding in findings):
         raise errors[0]
     return findings
@@ -125,12 +146,12 @@ async def _all_that_answer(probes: Sequence[Awaitable[Finding]]) -> list[Finding
 
 def choose(findings: list[Finding], card: Card | None, settings: Settings) -> list[Endpoint]:
     """The endpoints to use, all of one version, and the best first."""
-    claimed = {claim[:2] for claim in claimed_endpoints(card)}
+    claimed = {claim.dialect for claim in claimed_endpoints(card)}
     findings = [finding for finding in findings if _fits(finding.endpoint, settings)]
     top = max((finding.evidence for finding in findings), default=Evidence.NONE)
     endpoints = [finding.endpoint for finding in findings if finding.evidence == top]
     if top < Evidence.SPEAKS:
-        hinted = [endpoint for endpoint in endpoints if endpoint[:2] in claimed]
+        hinted = [endpoint for endpoint in endpoints if endpoint.dialect in claimed]
         if settings.agent_version and settings.agent_binding:
             endpoints = endpoints[:1]
         elif top == Evidence.NONE:
@@ -149,4 +170,4 @@ def choose(findings: list[Finding], card: Card | None, settings: Settings) -> li
 
 def _fits(endpoint: Endpoint, settings: Settings) -> bool:
     binding = _BINDINGS.get(settings.agent_binding or "", endpoint.binding)
-    return endpoint[:2] == (settings.agent_version or endpoint.version, binding)
+    return endpoint.dialect == (settings.agent_version or endpoint.version, binding)

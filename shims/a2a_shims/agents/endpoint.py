@@ -17,3 +17,7 @@ class Endpoint(NamedTuple):
     """Whether `double_base64` is more than a guess."""
     tenant: str | None = None
     """What the card tells callers of this endpoint to send."""
+
+    @property
+    def dialect(self) -> tuple[Version, str]:
+        return self.version, self.binding

@@ -1,8 +1,9 @@
 """Calls an agent over JSON-RPC or REST."""
 
+import re
 from copy import copy
-from typing import Any, Final
-from urllib.parse import parse_qsl, urlencode
+from typing import Final
+from urllib.parse import urlencode
 
 import msgspec
 from a2a_translator import jsonrpc
@@ -40,6 +41,7 @@ from a2a_shims.surrogates import SurrogateMender
 
 _CALL_ID: Final = Raw(b"1")
 NOT_FROM_THE_AGENT: Final = OF_THE_BODY | {"date", "server", "a2a-version"}
+_CORS: Final = re.compile("access-control-|vary$", re.IGNORECASE)
 _IN_THE_PATH: Final = {"id", "taskId", "tenant", "name", "parent"}
 _OF_THE_CALL: Final = {words.VERSION_HEADER.lower()} | {
     name.lower()
@@ -119,6 +121,8 @@ class HttpLink:
         if operation is call.operation or response.status in (401, 403, 429):
             call.reply_headers = without(response.headers, NOT_FROM_THE_AGENT)
             rename_extensions(call.reply_headers, call.version)
+        else:  # A browser needs these also on a reply that is made from several calls.
+            call.reply_headers.update([h for h in response.headers.items() if _CORS.match(h[0])])
         if 300 <= response.status < 400:
             await response.close()
             raise NotUnderstood(words.BAD_AGENT_RESPONSE, "The agent answered with a redirect.")
@@ -136,9 +140,8 @@ class HttpLink:
         headers["accept"] = EVENT_STREAM if operation.streams else JSON
         headers["accept-encoding"] = "identity"
         # What else the caller put in its query, such as an API key, is for the agent.
-        pairs = parse_qsl(asked.query, keep_blank_values=True) if asked.query else []
         own = _OF_THE_CALL if call.binding == REST else {words.VERSION_HEADER.lower()}
-        query: list[tuple[str, Any]] = [pair for pair in pairs if pair[0].lower() not in own]
+        query = [p for p in asked.query.split("&") if p and p.partition("=")[0].lower() not in own]
         if endpoint.binding == JSONRPC:
             verb, path = "POST", endpoint.path
             body = jsonrpc.request(operation, self.version, _CALL_ID, written)
@@ -149,7 +152,7 @@ class HttpLink:
                 body = b""
         if body:
             headers["content-type"] = JSON
-        return asked.derive(verb, path, urlencode(query) if query else "", headers, body)
+        return asked.derive(verb, path, "&".join(query), headers, body)
 
     def _route(self, operation: Operation, params: Params) -> str:
         ids = {}
@@ -174,9 +177,9 @@ def adapted(endpoint: Endpoint, operation: Operation, params: Params) -> Params:
     return params
 
 
-def _as_query(body: bytes) -> list[tuple[str, Any]]:
+def _as_query(body: bytes) -> list[str]:
     return [
-        (name, str(value).lower() if isinstance(value, bool) else value)
+        urlencode({name: str(value).lower() if isinstance(value, bool) else value})
         for name, value in msgspec.json.decode(body).items()
         if name not in _IN_THE_PATH
     ]

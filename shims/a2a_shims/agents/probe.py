@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from a2a_translator import jsonrpc, jsontext
 from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
+from a2a_translator.faults import Fault, names_a_task
 from a2a_translator.report import TranslationError
 from a2a_translator.routes import route_path
 from a2a_translator.vocabulary import JSONRPC, Version
@@ -112,10 +112,11 @@ def _rpc_evidence(body: dict[str, Any]) -> Evidence:
 
 def _rest_evidence(body: dict[str, Any], status: int, version: Version) -> Evidence:
     fault = Fault.from_http(body, status)
-    if status != 404 or fault.http or fault.kind is not words.TASK_NOT_FOUND:
+    if status != 404 or not fault.named or fault.kind is not words.TASK_NOT_FOUND:
         return Evidence.NONE
-    if body.keys() != {"message"}:
+    if body.keys() & {"code", "error", "type"}:
         return Evidence.SPEAKS
     # Python's 0.3 SDK sends only a message, and so do many routers for an unknown path.
-    named = version == "0.3" and "task" in fault.message.lower().replace("/tasks/", "")
-    return Evidence.SPEAKS if named else Evidence.NONE
+    if not names_a_task(fault.message):
+        return Evidence.NONE
+    return Evidence.SPEAKS if version == "0.3" and "message" in body else Evidence.PERHAPS

@@ -80,6 +80,8 @@ class Replies:
             fault.http = status
         elif fault.http == 405 and not self._is_rpc:
             return NotUnderstood(words.UNSUPPORTED, "The agent does not serve this operation.")
+        elif fault.http == 404 and not self._is_rpc and "{" in self._operation.route:
+            return NotUnderstood(words.TASK_NOT_FOUND, "The agent found no such task.")
         elif fault.http in (404, 405):
             return NotUnderstood(words.METHOD_NOT_FOUND, "The agent does not serve this call.")
         elif not fault.named and "error" not in body:

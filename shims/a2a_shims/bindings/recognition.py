@@ -91,13 +91,18 @@ class Recognition:
         self, request: Request, route: Route, text: bytes
     ) -> tuple[Exchange, Agent] | Response | None:
         declared = declared_version(request)
-        if route.version == "0.3" and declared == "1.0" and not _OLD_MESSAGE.search(text):
-            route = match_route(request.verb, request.path, "1.0") or route  # Tenant "v1".
+        directory = self._directory
+        # `/v1` can also be a tenant, or the end of the agent's own path.
+        own_v1 = directory.root and directory.root.prefix == f"{route.prefix}/v1"
+        if (
+            route.version == "0.3"
+            and (declared == "1.0" or own_v1)
+            and not _OLD_MESSAGE.search(text)
+        ):
+            route = match_route(request.verb, request.path, "1.0") or route
         if route.operation is words.LIST_TASKS and route.version == "0.3":
             return None
-        directory = self._directory
-        in_doubt = not declared and route.operation in COMMON_ROUTES
-        if in_doubt and route.version == "1.0" and not directory.root_at(route.prefix):
+        if not declared and not await self._is_an_agents(route, request):
             return None
         call = Call(route.operation, route.version, REST, request)
         exchange = rest.RestExchange(call, self._settings, text, route)
@@ -111,6 +116,12 @@ class Recognition:
         except Fault as fault:
             return exchange.refuse(fault)
         return (exchange, agent) if agent else None
+
+    async def _is_an_agents(self, route: Route, request: Request) -> bool:
+        """For a request that does not say that it is A2A."""
+        if route.operation not in COMMON_ROUTES or self._directory.root_at(route.prefix):
+            return True
+        return route.version == "0.3" and await self._directory.has_card(route.prefix, request)
 
 
 def _has_card(agent: Agent | None) -> bool:

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Final, TypeVar
 
+from a2a_shims.bounded import remember
 from a2a_shims.keys import StateError
 from a2a_shims.listing.database import private_file
 from a2a_shims.listing.rows import Row
@@ -37,6 +38,8 @@ def now() -> int:
 
 
 class TaskIndex:
+    """`name` tells this agent's file in the state folder from other agents'."""
+
     def __init__(self, settings: Settings, name: str) -> None:
         self._settings = settings
         self._file = f"tasks-{hashlib.sha256(name.encode()).hexdigest()[:16]}.sqlite3"
@@ -79,9 +82,8 @@ class TaskIndex:
         if nonce not in self._bindings:
             with contextlib.suppress(IndexDown):
                 task_id = await self.ask(lambda s: s.bind(nonce, task_id, now()), _RETRY_SECONDS)
-            if len(self._bindings) >= _REMEMBERED_BINDINGS:
-                del self._bindings[next(iter(self._bindings))]
-        return self._bindings.setdefault(nonce, task_id)
+        first = self._bindings.get(nonce, task_id)
+        return remember(self._bindings, nonce, first, _REMEMBERED_BINDINGS)
 
     async def close(self) -> None:
         """Writes what is still waiting."""

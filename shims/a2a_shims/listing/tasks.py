@@ -10,14 +10,16 @@ from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
 from a2a_translator.model import Task, TaskPage
 from a2a_translator.params import ListParams
+from a2a_translator.vocabulary import TERMINAL_STATES
 
 from a2a_shims.agents.agent import Profile
+from a2a_shims.agents.replies import NotUnderstood
 from a2a_shims.listing.index import IndexDown, TaskIndex, now
 from a2a_shims.listing.rows import Cursor, Query, Row
-from a2a_shims.session import Session, trim_history
+from a2a_shims.session import Session, bad_page_token, trim_history
 
 _DEFAULT_PAGE: Final = 50
-_REFRESHED: Final = 100
+_REFRESHED: Final = 500
 _MAX_ROUNDS: Final = 20
 _AT_ONCE: Final = 8
 
@@ -76,7 +78,10 @@ class _Search:
     async def page(self, after: Cursor | None, size: int) -> TaskPage:
         query = self._query
         if after is None:
-            await self._fetch(await self._index.ask(lambda s: s.open_rows(query, _REFRESHED)))
+            unfinished = await self._index.ask(lambda store: store.open_rows(query, _REFRESHED))
+            await self._fetch(unfinished)
+            for row in unfinished:
+                self._refresh(row)
         tasks: list[Task] = []
         more = True
         for _ in range(_MAX_ROUNDS):
@@ -89,6 +94,8 @@ class _Search:
                     if len(tasks) == size:
                         return await self._result(tasks, size, after)
                     tasks.append(task)
+                # Only now: a row that moved up before its turn would be passed over.
+                self._refresh(row)
                 after = (row.updated, row.task_id)
             if not more:
                 break
@@ -101,6 +108,11 @@ class _Search:
         total = await self._index.ask(lambda store: store.count(self._query))
         token = base64.urlsafe_b64encode(msgspec.json.encode(after)).decode() if after else ""
         return TaskPage(tasks, token, size, total)
+
+    def _refresh(self, row: Row) -> None:
+        if (task := self._fetched[row.task_id]) and row.state not in TERMINAL_STATES:
+            now_is = _row(row.owner, task)._replace(context_id=row.context_id)
+            self._index.record(now_is, created=False)
 
     def _match(self, row: Row) -> Task | None:
         task = self._fetched[row.task_id]
@@ -125,9 +137,9 @@ class _Search:
                 task = await self._session.get_task(row.task_id)
         except Fault as fault:
             if fault.http == 403 or fault.kind is words.TASK_NOT_FOUND:
-                return fault.http != 403
+                # A bare 404 may be a gateway's, and is no reason to forget the task.
+                return fault.http != 403 and not isinstance(fault, NotUnderstood)
             raise
-        self._index.record(_row(row.owner, task)._replace(context_id=row.context_id), created=False)
         trim_history(task, self._params.history_length)
         task.artifacts = (task.artifacts or []) if self._params.include_artifacts else None
         self._fetched[row.task_id] = task
@@ -153,4 +165,4 @@ def _cursor(token: str) -> Cursor:
             return cursor
     except ValueError:
         pass
-    raise Fault(words.INVALID_PARAMS, "The pageToken is not one that this agent gave out.")
+    raise bad_page_token()

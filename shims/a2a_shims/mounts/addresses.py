@@ -4,6 +4,7 @@ import ipaddress
 import re
 from collections.abc import Mapping
 from typing import Any, Final
+from urllib.parse import quote
 
 from a2a_shims.http import Headers, Request
 from a2a_shims.settings import Settings
@@ -22,6 +23,7 @@ _FORWARDING: Final = (
 
 class Addresses:
     def __init__(self, settings: Settings) -> None:
+        self._has_tls = settings.has_tls
         self._public_url = settings.public_url
         self._proxies = [ipaddress.ip_network(entry) for entry in settings.trusted_proxy]
 
@@ -34,12 +36,14 @@ class Addresses:
             return False
 
     def fill_in(self, request: Request, scope: Mapping[str, Any]) -> None:
-        headers, root = request.headers, scope.get("root_path", "")
+        headers, root = request.headers, root_of(scope)
         scheme = scope.get("scheme", "http")
         address, port = scope.get("server") or ("localhost", None)
         local = f"[{address}]" if ":" in address else address
         local = f"{local}:{port}" if port else local
-        request.local_base = f"{scheme}://{local}{root}"
+        # A server may take its scheme from this header, though its own port is plain.
+        own_scheme = "http" if "x-forwarded-proto" in headers and not self._has_tls else scheme
+        request.local_base = "" if "/" in address else f"{own_scheme}://{local}{root}"
         request.client = (scope.get("client") or ("",))[0]
         host = headers.get("host", "")
         if self.trusts(request.client):
@@ -60,6 +64,11 @@ class Addresses:
             for name in _FORWARDING:
                 request.headers.popall(name, None)
         request.headers["x-forwarded-for"] = request.client
+
+
+def root_of(scope: Mapping[str, Any]) -> str:
+    root = scope.get("root_path", "")
+    return root and quote(root)
 
 
 def _first(headers: Headers, name: str) -> str:

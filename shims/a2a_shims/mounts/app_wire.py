@@ -7,6 +7,7 @@ from typing import Final
 from urllib.parse import unquote
 
 from a2a_shims.http import Body, Request, Response, WireError
+from a2a_shims.mounts.addresses import root_of
 from a2a_shims.mounts.asgi import (
     App,
     CallerLeft,
@@ -75,7 +76,7 @@ class _AppExchange:
         headers = request.headers
         if request.body.complete and request.body.head:
             headers["content-length"] = str(len(request.body.head))
-        path = outer.get("root_path", "") + request.path
+        path = root_of(outer) + request.path
         scope = {
             **outer,
             "method": request.verb,

@@ -7,7 +7,7 @@ from typing import Any, Final
 from urllib.parse import quote
 
 from a2a_shims.http import SLICE, Body, Headers, Request, Response
-from a2a_shims.mounts.addresses import Addresses
+from a2a_shims.mounts.addresses import Addresses, root_of
 from a2a_shims.settings import Settings
 
 Scope = MutableMapping[str, Any]
@@ -99,7 +99,7 @@ class _Connection:
     async def request(self, scope: Scope) -> Request:
         raw_path = scope.get("raw_path")
         path = raw_path.decode("latin-1").partition("?")[0] if raw_path else quote(scope["path"])
-        if root := scope.get("root_path"):
+        if root := root_of(scope):
             path = path.removeprefix(root)
         query = scope.get("query_string", b"").decode("latin-1")
         headers = decode_headers(scope["headers"])

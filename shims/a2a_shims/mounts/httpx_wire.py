@@ -1,12 +1,9 @@
 """A wire over an httpx transport."""
 
-import math
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
 
-import anyio
-import anyio.to_thread
 import httpx
 
 from a2a_shims.http import Body, Request, Response, WireError
@@ -53,41 +50,3 @@ async def _chunks(reply: httpx.Response) -> AsyncIterator[bytes]:
             yield chunk
     except httpx.TransportError as error:
         raise WireError("The connection to the agent broke.") from error
-
-
-class ThreadedTransport(httpx.AsyncBaseTransport):
-    """Makes a sync transport awaitable."""
-
-    def __init__(self, transport: httpx.BaseTransport) -> None:
-        self._transport = transport
-        self._threads = anyio.CapacityLimiter(math.inf)
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        await request.aread()
-        reply = await anyio.to_thread.run_sync(
-            self._transport.handle_request, request, limiter=self._threads
-        )
-        stream = _ThreadedStream(reply, self._threads)
-        return httpx.Response(reply.status_code, headers=reply.headers, stream=stream)
-
-    async def aclose(self) -> None:
-        self._transport.close()
-
-
-class _ThreadedStream(httpx.AsyncByteStream):
-    def __init__(self, reply: httpx.Response, threads: anyio.CapacityLimiter) -> None:
-        assert isinstance(reply.stream, httpx.SyncByteStream)
-        self._stream = reply.stream
-        self._threads = threads
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        chunks = iter(self._stream)
-
-        def read() -> bytes | None:
-            return next(chunks, None)
-
-        while (chunk := await anyio.to_thread.run_sync(read, limiter=self._threads)) is not None:
-            yield chunk
-
-    async def aclose(self) -> None:
-        self._stream.close()

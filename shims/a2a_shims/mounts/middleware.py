@@ -1,9 +1,11 @@
 """The bridge around an ASGI agent, in the agent's own process."""
 
+import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Final
 
 from a2a_shims.gateway import Gateway
+from a2a_shims.listing.index import TaskIndex
 from a2a_shims.mounts.app_wire import AppWire, replaying
 from a2a_shims.mounts.asgi import (
     App,
@@ -12,7 +14,9 @@ from a2a_shims.mounts.asgi import (
     Scope,
     Send,
 )
-from a2a_shims.settings import Settings
+from a2a_shims.settings import IN_MEMORY, Settings
+
+_IS_A_SOCKET: Final = re.compile(r"[\d.]+|.*[:/].*")
 
 
 class DualStackMiddleware:
@@ -31,9 +35,16 @@ class DualStackMiddleware:
             await self.app(scope, receive, send)
             return
         if self._front is None:
-            # Agents on one machine share the state folder, and differ in their ports.
-            name = f"{(scope.get('server') or ('', ''))[1]}{scope.get('root_path', '')}"
-            gateway = Gateway(AppWire(self.app), self._settings, name=name, upstream="", root="")
+            index = self._index_for(scope)
+            gateway = Gateway(AppWire(self.app), self._settings, index=index, upstream="", root="")
             self._front = Front(self._settings, gateway.handle)
         if other := await self._front.serve(scope, receive, send):
             await self.app(scope, replaying(other.body, receive), send)
+
+    def _index_for(self, scope: Scope) -> TaskIndex:
+        """Agents on one machine share the state folder, and differ in where they listen."""
+        address, port = scope.get("server") or ("", None)
+        settings = self._settings
+        if not (settings.index_url or _IS_A_SOCKET.fullmatch(address)):
+            settings = settings.model_copy(update={"index_url": IN_MEMORY})  # A test client.
+        return TaskIndex(settings, f"{port or address}{scope.get('root_path', '')}")

@@ -1,23 +1,21 @@
 """The bridge inside an httpx client, in the caller's own process."""
 
 import asyncio
-import functools
 import secrets
-import threading
-from collections.abc import AsyncIterator, Awaitable, Iterator
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+import urllib.request
+from collections.abc import AsyncIterator
+from typing import Any
 
 import httpx
 
 from a2a_shims.gateway import Gateway
 from a2a_shims.http import Body, Request, Response, WireError
+from a2a_shims.listing.index import TaskIndex
 from a2a_shims.mounts.asgi import decode_headers, encode_headers
-from a2a_shims.mounts.httpx_wire import HttpxWire, Origin, ThreadedTransport
+from a2a_shims.mounts.blocking import BlockingStream, ThreadedTransport, wait_for
+from a2a_shims.mounts.httpx_wire import HttpxWire, Origin
 from a2a_shims.mounts.local_relay import LocalRelay
 from a2a_shims.settings import IN_MEMORY, Settings
-
-T = TypeVar("T")
 
 
 class TranslatingTransport(httpx.AsyncBaseTransport, httpx.BaseTransport):
@@ -40,60 +38,83 @@ class TranslatingTransport(httpx.AsyncBaseTransport, httpx.BaseTransport):
             "webhook_allow": ("0.0.0.0/0", "::/0"),
         }
         self._settings = Settings.model_validate(defaults | settings)
-        self._mounts: WeakKeyDictionary[asyncio.AbstractEventLoop, _Mount] = WeakKeyDictionary()
+        self._indexes: dict[str, TaskIndex] = {}
+        # Connections and locks belong to one event loop, and a transport can outlive several.
+        self._mounts: dict[asyncio.AbstractEventLoop, dict[str, _Mount]] = {}
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        loop = asyncio.get_running_loop()
-        if loop not in self._mounts:
-            inner = self._given or httpx.AsyncHTTPTransport()
-            if not isinstance(inner, httpx.AsyncBaseTransport):
-                inner = ThreadedTransport(inner)
-            self._mounts[loop] = _Mount(inner, self._settings)
-        return await self._mounts[loop].handle(request)
+        return await self._mount(request.url, threaded=False).handle(request)
 
     async def aclose(self) -> None:
-        if mount := self._mounts.pop(asyncio.get_running_loop(), None):
+        for origin, mount in self._mounts.pop(asyncio.get_running_loop(), {}).items():
+            self._indexes.pop(origin, None)
             await mount.close()
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
+        async def handle() -> httpx.Response:
+            return await self._mount(request.url, threaded=True).handle(request)
+
         request.read()
-        response = _wait_for(self.handle_async_request(request))
+        response = wait_for(handle())
         if not isinstance(response.stream, httpx.ByteStream):
             assert isinstance(response.stream, httpx.AsyncByteStream)
-            response.stream = _BlockingStream(response.stream)
+            response.stream = BlockingStream(response.stream)
         return response
 
     def close(self) -> None:
         if self._mounts:
-            _wait_for(self.aclose())
+            wait_for(self.aclose())
+
+    def _mount(self, url: httpx.URL, *, threaded: bool) -> "_Mount":
+        loop, origin = asyncio.get_running_loop(), f"{url.scheme}://{url.netloc.decode()}"
+        if loop not in self._mounts:
+            alive = {old: mounts for old, mounts in self._mounts.items() if not old.is_closed()}
+            self._mounts = {**alive, loop: {}}
+        mounts = self._mounts[loop]
+        if origin not in mounts:
+            inner = self._given or httpx.AsyncHTTPTransport(proxy=_proxy_for(url))
+            if isinstance(inner, httpx.BaseTransport) and (
+                threaded or not isinstance(inner, httpx.AsyncBaseTransport)
+            ):
+                inner = ThreadedTransport(inner)
+            index = self._indexes.setdefault(origin, TaskIndex(self._settings, origin))
+            mounts[origin] = _Mount(inner, origin, self._settings, index)
+        return mounts[origin]
+
+
+def _proxy_for(url: httpx.URL) -> str | None:
+    """httpx stops reading the proxy variables for a client that is given a transport."""
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 class _Mount:
-    def __init__(self, inner: httpx.AsyncBaseTransport, settings: Settings) -> None:
+    """The gateway to one origin, on one event loop."""
+
+    def __init__(
+        self, inner: httpx.AsyncBaseTransport, origin: str, settings: Settings, index: TaskIndex
+    ) -> None:
         self._inner = inner
-        self._settings = settings
-        self._origins: dict[str, tuple[Gateway, LocalRelay]] = {}
+        self._origin = origin
+        wire = HttpxWire(inner, origin)
+        self._gateway = Gateway(wire, settings, index=index, upstream=None, root=None)
+        self._relay = LocalRelay(self._gateway)
 
     async def handle(self, sent: httpx.Request) -> httpx.Response:
-        if not isinstance(sent.stream, httpx.ByteStream) and "json" not in sent.headers.get(
-            "content-type", ""
-        ):
+        is_json = "json" in sent.headers.get("content-type", "")
+        if not (is_json or isinstance(sent.stream, httpx.ByteStream)):
             return await self._inner.handle_async_request(sent)  # An upload.
-        base = f"{sent.url.scheme}://{sent.url.netloc.decode()}"
-        if base not in self._origins:
-            wire = HttpxWire(self._inner, base)
-            gateway = Gateway(wire, self._settings, name=base, upstream=None, root=None)
-            self._origins[base] = gateway, LocalRelay(gateway)
-        gateway, relay = self._origins[base]
         path, _, query = sent.url.raw_path.decode().partition("?")
-        body = await sent.aread()
-        origin = Origin(sent.extensions)
-        request = Request(sent.method, path, query, decode_headers(sent.headers.raw), Body(body))
-        request.context, request.base = origin, base
+        body, origin = Body(await sent.aread()), Origin(sent.extensions)
+        request = Request(sent.method, path, query, decode_headers(sent.headers.raw), body, origin)
+        request.base = self._origin
         in_process = not isinstance(self._inner, httpx.AsyncHTTPTransport)
-        if relay.is_needed(request, sent.url.host, in_process):
-            request.local_base = await relay.start()
-        response = await gateway.handle(request)
+        if self._relay.is_needed(request, sent.url.host, in_process):
+            request.local_base = await self._relay.start()
+        response = await self._gateway.handle(request)
         if response is None:
             return await self._inner.handle_async_request(sent)
         if origin.error:
@@ -108,9 +129,8 @@ class _Mount:
         return httpx.Response(response.status, headers=headers, stream=stream)
 
     async def close(self) -> None:
-        for gateway, relay in self._origins.values():
-            await relay.close()
-            await gateway.close()
+        await self._relay.close()
+        await self._gateway.close()
         await self._inner.aclose()
 
 
@@ -127,41 +147,3 @@ class _Stream(httpx.AsyncByteStream):
 
     async def aclose(self) -> None:
         await self._response.close()
-
-
-class _BlockingStream(httpx.SyncByteStream):
-    def __init__(self, stream: httpx.AsyncByteStream) -> None:
-        self._stream = stream
-
-    def __iter__(self) -> Iterator[bytes]:
-        chunks = aiter(self._stream)
-        while (chunk := _wait_for(anext(chunks, None))) is not None:
-            yield chunk
-
-    def close(self) -> None:
-        _wait_for(self._stream.aclose())
-
-
-@functools.cache
-def _background_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="a2a-transport", daemon=True).start()
-    return loop
-
-
-_STARTING = threading.Lock()
-
-
-def _wait_for(work: Awaitable[T]) -> T:
-    """The bridge is written once, as async code, so a sync client waits for it on a thread."""
-
-    async def run() -> T:
-        return await work
-
-    with _STARTING:
-        loop = _background_loop()
-    future = asyncio.run_coroutine_threadsafe(run(), loop)
-    try:
-        return future.result()
-    finally:
-        future.cancel()

@@ -12,6 +12,7 @@ from a2a_shims.bindings import rest
 from a2a_shims.calls import Observer
 from a2a_shims.gateway import Gateway
 from a2a_shims.http import Headers, Request, Response, Wire, WireError
+from a2a_shims.listing.index import TaskIndex
 from a2a_shims.mounts.asgi import Front, Receive, Scope, Send
 from a2a_shims.sidecar.settings import SidecarSettings
 
@@ -33,7 +34,7 @@ class Proxy:
         self.gateway = Gateway(
             wire,
             settings,
-            name=settings.upstream,
+            index=TaskIndex(settings, settings.upstream),
             upstream=settings.upstream,
             root=self._root,
             grpc=grpc,

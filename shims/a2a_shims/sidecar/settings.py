@@ -59,5 +59,9 @@ class SidecarSettings(Settings):
         return self
 
     @property
+    def has_tls(self) -> bool:
+        return self.tls_cert is not None
+
+    @property
     def shares_index(self) -> bool:
         return self.workers > 1 or super().shares_index

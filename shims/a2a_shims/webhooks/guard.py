@@ -3,8 +3,10 @@
 import asyncio
 import ipaddress
 import socket
+import string
 from collections.abc import Iterable
 from typing import Any, Final
+from urllib.parse import quote, urlsplit
 
 import aiohttp
 from yarl import URL
@@ -54,7 +56,7 @@ class Guard:
             raise ValueError(ADVICE)
 
     async def post(self, url: str, headers: dict[str, str], body: bytes) -> int:
-        target = URL(url)
+        target = _as_written(url)
         refused = False
 
         def checked_socket(address: tuple[Any, ...]) -> socket.socket:
@@ -75,6 +77,19 @@ class Guard:
                 return reply.status
         except (aiohttp.ClientError, OSError, ValueError, asyncio.TimeoutError):
             raise (Refused if refused else Undelivered) from None
+
+
+def _as_written(url: str) -> URL:
+    """A signature in the query can cover the URL's exact spelling."""
+    parsed, parts = URL(url), urlsplit(url)
+    path, query = (quote(text, safe=string.punctuation) for text in (parts.path, parts.query))
+    return URL.build(
+        scheme=parsed.scheme,
+        authority=parsed.raw_authority,
+        path=path,
+        query_string=query,
+        encoded=True,
+    )
 
 
 def _host(url: URL) -> str:

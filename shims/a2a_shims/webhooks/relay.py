@@ -7,20 +7,19 @@ import secrets
 from typing import TYPE_CHECKING, Final
 from weakref import WeakValueDictionary
 
-from a2a_translator import stash
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
 from a2a_translator.jsontext import encode
-from a2a_translator.model import ArtifactUpdate, Event, Message, Status, StatusUpdate, Task
+from a2a_translator.model import Event, Status, Task
 from a2a_translator.params import PushConfig, SendParams
 from a2a_translator.reader import Reader
 from a2a_translator.report import TranslationError
-from a2a_translator.vocabulary import STATES, TERMINAL_STATES
+from a2a_translator.vocabulary import STATES
 from a2a_translator.writers import WRITERS
-from msgspec import Raw
 
 from a2a_shims.agents.agent import Profile
 from a2a_shims.agents.directory import Directory
+from a2a_shims.bounded import remember
 from a2a_shims.calls import Call, Observer
 from a2a_shims.http import (
     JSON,
@@ -36,15 +35,16 @@ from a2a_shims.keys import Keys
 from a2a_shims.listing.index import TaskIndex
 from a2a_shims.session import Session
 from a2a_shims.settings import Settings
-from a2a_shims.streams import is_settled
+from a2a_shims.webhooks.snapshots import as_of, partial
 from a2a_shims.webhooks.tickets import RELAY_PATH, RELAY_URL, Seal, Ticket
 
 if TYPE_CHECKING:
     from a2a_shims.webhooks.guard import Guard
 
-_PARTIAL: Final = {stash.KEY: Raw(b'{"partial":true}')}
 _CONTROL: Final = re.compile(r"[\x00-\x1f\x7f]")
-_FETCH_TIMEOUT: Final = 10.0
+# Less than agents wait for a webhook, since a simple one cannot answer until it has given up.
+_FETCH_TIMEOUT: Final = 3.0
+_REMEMBERED_STATES: Final = 10_000
 
 
 class Relay:
@@ -62,6 +62,8 @@ class Relay:
         self._index = index
         self._observer = observer
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._under_way: set[asyncio.Task[Response]] = set()
+        self._last_states: dict[str, str | int | None] = {}
 
     @functools.cached_property
     def _guard(self) -> "Guard":
@@ -136,6 +138,17 @@ class Relay:
         except (TooLarge, BadEncoding, TranslationError) as error:
             self._observer.relayed(ticket.version, "failed")
             return _answer(413 if isinstance(error, TooLarge) else 400, str(error))
+        # An agent that stops waiting has still sent the event.
+        delivery = asyncio.create_task(self._in_turn(ticket, event, request))
+        self._under_way.add(delivery)
+        delivery.add_done_callback(self._under_way.discard)
+        return await asyncio.shield(delivery)
+
+    async def drain(self) -> None:
+        if self._under_way:
+            await asyncio.wait(self._under_way, timeout=_FETCH_TIMEOUT)
+
+    async def _in_turn(self, ticket: Ticket, event: Event, request: Request) -> Response:
         async with self._turns.setdefault(ticket.nonce, asyncio.Lock()):
             outcome, status, message = await self._post(ticket, event, request)
         self._observer.relayed(ticket.version, outcome)
@@ -151,7 +164,10 @@ class Relay:
         if ticket.version == "0.3" and task_id and not isinstance(event, Task):
             fetched = await self._fetch(ticket, task_id, request)
             outcome = "delivered" if fetched else "partial"
-            event = _as_of(event, fetched) if fetched else _partial(event, task_id)
+            last = Status(self._last_states.get(ticket.nonce, STATES["working"]))
+            event = as_of(event, fetched, last) if fetched else partial(event, task_id, last)
+        if isinstance(event, Task):
+            remember(self._last_states, ticket.nonce, event.status.state, _REMEMBERED_STATES)
         headers = {"Content-Type": JSON}
         if ticket.token:
             headers["X-A2A-Notification-Token"] = ticket.token
@@ -177,28 +193,6 @@ class Relay:
             return await asyncio.wait_for(session.get_task(task_id), _FETCH_TIMEOUT)
         except (Fault, asyncio.TimeoutError):
             return None
-
-
-def _as_of(event: StatusUpdate | ArtifactUpdate | Message, task: Task) -> Task:
-    """The task may have moved on since the event. Each state is still told once, in order."""
-    if isinstance(event, StatusUpdate):
-        if not (event.status.state == task.status.state and event.status.state in TERMINAL_STATES):
-            task.status = event.status
-    elif isinstance(event, ArtifactUpdate) and is_settled(task.status):
-        task.status = Status(STATES["working"])
-    return task
-
-
-def _partial(event: StatusUpdate | ArtifactUpdate | Message, task_id: str) -> Task:
-    task = Task(task_id, Status(STATES["working"]), event.context_id)
-    task.metadata = {**(event.metadata or {}), **_PARTIAL}
-    if isinstance(event, StatusUpdate):
-        task.status = event.status
-    elif isinstance(event, ArtifactUpdate):
-        task.artifacts = [event.artifact]
-    else:
-        task.history = [event]
-    return task
 
 
 def _answer(status: int, message: str) -> Response:
