@@ -165,7 +165,7 @@ def refine(declared: Type, actual: Type) -> Type:
         return declared | set(pick(actual, Text)) | set(pick(actual, Wire))
     if any(OLD[name].kind == "enum" for name in sdk_names(declared)):
         return declared | (actual & NONE)
-    return declared | (actual - FOREIGN - ANYTHING)
+    return declared | (actual - FOREIGN - ANYTHING).difference(pick(actual, Unread))
 
 
 _parse = functools.cache(cst.parse_expression)

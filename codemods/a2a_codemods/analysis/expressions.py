@@ -168,7 +168,10 @@ class Expressions:
     def _narrowed(self, node: cst.BaseExpression, type_: Type) -> Type:
         if not (path := path_of(node)):
             return type_
-        type_ = self.environment.get(path, type_)
+        narrowed = self.environment.get(path, type_)
+        # Each read of a struct is a copy of its own, so only its being set carries over.
+        is_struct = Json(node) in type_
+        type_ = type_ - (NONE - narrowed) if is_struct else narrowed
         if self.facts.deducing and not sdk_names(type_):
             return type_ | self.facts.read(self.scope, (DEDUCED, path))
         return type_

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
 
@@ -32,6 +32,9 @@ RULE = Rule(
 # Migrated code is tested on this version, and uses names that 1.0.0 lacks.
 VERSION = "1.4.1"
 
+# Packages that came with 0.3, and that 1.x leaves to the project.
+ONCE_INSTALLED = ("fastapi", "httpx_sse")
+
 _NAME = r"a2a[-_.]sdk"
 _CLAUSE = r"(?:[<>=!~]=?=?)[ \t]*[\w.*+!]+"
 _REQUIREMENT = re.compile(
@@ -54,8 +57,11 @@ def declares_dependencies(path: Path) -> bool:
     return path.suffix in (".txt", ".in") and bool(in_name)
 
 
-def update(path: Path, text: str) -> tuple[str, list[Finding]]:
-    """The text with each 0.3 requirement raised. In a script, only its metadata is looked at."""
+def update(path: Path, text: str, imported: Collection[str] = ()) -> tuple[str, list[Finding]]:
+    """The text with each 0.3 requirement raised. In a script, only its metadata is looked at.
+
+    `imported` holds those of the `ONCE_INSTALLED` packages that the project's code now imports.
+    """
     if not re.search(_NAME, text, re.IGNORECASE):
         return text, []
     lines, findings = text.split("\n"), []
@@ -85,6 +91,14 @@ def update(path: Path, text: str) -> tuple[str, list[Finding]]:
         wanted = f"=={VERSION}" if is_pinned else f">={VERSION},<2"
         lines[number] = line[: match.start("version")] + wanted + line[match.end("version") :]
         findings.append(Finding(number + 1, RULE.id, Outcome.REWRITTEN))
+        missing = [name for name in imported if not re.search(name.replace("_", "[-_]"), text)]
+        if "fastapi" in missing and "http-server" in line:
+            lines[number] = re.sub(
+                r"""(["']?)http-server\1(?=\s*[],])""", r"\1fastapi\1,\g<0>", lines[number]
+            )
+        if "httpx_sse" in missing:
+            advice = "a2a-sdk no longer installs httpx-sse, which this project imports; add it"
+            findings.append(Finding(number + 1, RULE.id, Outcome.MANUAL, advice))
     return "\n".join(lines), findings
 
 

@@ -123,14 +123,30 @@ def plan(
                             result.support_names
                         )
     if options.selects(requirements.RULE.id) and not auditing:
-        for change in changes.values():
-            if not change.error and change.path.suffix != ".ipynb":
-                change.after, findings = requirements.update(change.path, change.after)
-                change.findings += findings
+        _update_requirements(list(changes.values()))
     return [
         *changes.values(),
         *(_support(path, names, options) for path, names in sorted(needed.items())),
     ]
+
+
+def _update_requirements(changes: list[Change]) -> None:
+    importers = {
+        name: [
+            c.path
+            for c in changes
+            if f"from {name} import" in c.after or f"import {name}" in c.after
+        ]
+        for name in requirements.ONCE_INSTALLED
+    }
+    for change in changes:
+        if not change.error and change.path.suffix != ".ipynb":
+            folder = change.path.parent
+            imported = [
+                name for name, paths in importers.items() if any(folder in p.parents for p in paths)
+            ]
+            change.after, findings = requirements.update(change.path, change.after, imported)
+            change.findings += findings
 
 
 def _run(groups: list[_Group], options: Options, auditing: bool) -> Iterator[_Results]:

@@ -131,6 +131,9 @@ class File:
             return f"{opening}{', '.join(items)}{closing}"
         return layout.bracketed(opening, items, closing, self.indent)
 
+    def statement(self, code: str) -> cst.BaseStatement:
+        return cst.parse_statement(code, self.module.tree.config_for_parsing)
+
     # The migrated source of other nodes
 
     def code(self, node: cst.BaseExpression) -> str:

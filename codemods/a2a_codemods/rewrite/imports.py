@@ -276,8 +276,7 @@ class _Run:
         return new
 
     def _parse(self, code: str) -> cst.SimpleStatementLine:
-        parsed = cst.parse_statement(code, self.file.module.tree.config_for_parsing)
-        return cst.ensure_type(parsed, cst.SimpleStatementLine)
+        return cst.ensure_type(self.file.statement(code), cst.SimpleStatementLine)
 
     def _edited(
         self,

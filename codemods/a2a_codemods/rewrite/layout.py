@@ -118,7 +118,10 @@ class Listing:
         self.closing = items[-1][1] if items else ""
         self.separator = f",\n{last_indent(opening)}" if self._one_per_line(items) else ", "
         self.multiline = "\n" in opening or any("\n" in "".join(item) for item in items)
-        self.length = sum(len(text) + 2 for text, _ in items)
+        # A call that a rule made up has no commas yet, and no length to stay near.
+        is_made_up = any(not after for _, after in items[:-1])
+        self.multiline &= not is_made_up
+        self.length = 0 if is_made_up else sum(len(text) + 2 for text, _ in items)
         self.after = [after for _, after in items[:-1]] + [self._continued(self.closing)]
 
     def _one_per_line(self, items: Sequence[tuple[str, str]]) -> bool:

@@ -244,3 +244,11 @@ def _is_set_on_self_before(file: File, node: cst.BaseExpression, at: cst.CSTNode
     if setter is index.scope(at):
         return index.order(stores[0]) < index.order(index.statement(at))
     return setter.name.value == "__init__"
+
+
+def constant_value(file: File, node: cst.CSTNode) -> str | None:
+    """The 0.3 value of an expression such as `TaskState.working`."""
+    if isinstance(node, cst.Attribute) and (enum := file.facts.symbol(node.value)):
+        value = OLD[enum].members.get(node.attr.value)
+        return str(value) if value else None
+    return None

@@ -41,7 +41,7 @@ from a2a_codemods.analysis.values import (
 )
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import enum_function, int_enum
+from a2a_codemods.rules.common import constant_value, enum_function, int_enum
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 
@@ -76,16 +76,8 @@ _KEYED_METHODS = ("get", "pop", "setdefault", "count", "index")
 _HARMLESS = {"isinstance", "hasattr", "getattr", "type", "typing.cast", "next", *PASS_THROUGH}
 
 
-def _constant(file: File, node: cst.CSTNode) -> str | None:
-    """The 0.3 value of an expression such as `TaskState.working`."""
-    if isinstance(node, cst.Attribute) and (enum := file.facts.symbol(node.value)):
-        value = OLD[enum].members.get(node.attr.value)
-        return str(value) if value else None
-    return None
-
-
 def _as_text(file: File, node: cst.BaseExpression, enum: str, code: str) -> str:
-    constant = _constant(file, node)
+    constant = constant_value(file, node)
     return file.text(constant) if constant else f"{enum_function(file, enum, '{}_text')}({code})"
 
 
@@ -109,7 +101,7 @@ def with_literals(node: cst.Comparison, file: File) -> str | None:
         enum = int_enum(held)
         if not enum or len(held) > 1 or not any(map(text_of, literals)):
             continue
-        values = [text_of(literal) or _constant(file, literal) for literal in literals]
+        values = [text_of(literal) or constant_value(file, literal) for literal in literals]
         if all(value in OLD[enum].members.values() for value in values):
             for literal in filter(text_of, literals):
                 file.facts.slots[literal] = Slot(enum, "value", enum)
@@ -179,7 +171,7 @@ def _is_wanted_as_text(file: File, node: cst.BaseExpression, outer: cst.CSTNode,
         target := parent.targets[0].target, cst.Subscript
     ):
         return not pick(facts.type_of(target.value), Box) or (
-            not _constant(file, node)
+            not constant_value(file, node)
             and _has_text_keys(file, target.value, enum)
             and text_of(key_of(target)) is not None
             and not any(
@@ -196,7 +188,7 @@ def _is_wanted_as_text(file: File, node: cst.BaseExpression, outer: cst.CSTNode,
     call = file.index.call_taking(sequence)
     if call and method_name(call) in _KEYED_METHODS and call.args[0].value is outer:
         return _has_text_keys(file, receiver(call), enum)
-    if call and not _constant(file, node) and _is_foreign(file, call):
+    if call and not constant_value(file, node) and _is_foreign(file, call):
         if method_name(call) in (
             "execute",
             "executemany",
@@ -237,7 +229,7 @@ def _is_text(
         return is_scalar and against | own >= STR
     if against >= STR or pick(against, Box) or pick(against, Json) or pick(against, Wire):
         return True
-    if not _constant(file, node):
+    if not constant_value(file, node):
         file.differs(node, f"a {enum} no longer equals its text; check what this is compared with")
     return False
 
@@ -255,7 +247,7 @@ def _has_text_keys(file: File, table: cst.BaseExpression, enum: str) -> bool:
 
 def _leaves_as_json(file: File, display: cst.CSTNode, value: cst.BaseExpression) -> bool:
     """Whether a dict is made only to be handed on. One that is read again holds its enums."""
-    if _constant(file, value):
+    if constant_value(file, value):
         outer = next(
             n
             for n in file.index.lineage(display)

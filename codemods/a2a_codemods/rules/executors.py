@@ -5,11 +5,18 @@ from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import find, is_name, method_name, parameters_of
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import is_vague
+from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import assigned_field, call_arguments, construct, survey_servers
-from a2a_codemods.sdk.facts import NEW, OLD
+from a2a_codemods.rules.common import (
+    assigned_field,
+    call_arguments,
+    constant_value,
+    construct,
+    survey_servers,
+)
+from a2a_codemods.sdk.facts import NEW
 
 RULE = Rule(
     id="executors",
@@ -47,26 +54,18 @@ _IMPLIED_STATES = {"requires_input": "input-required", "requires_auth": "auth-re
 
 def _drop_final(file: File, arguments: Arguments, state: str | None) -> None:
     final = arguments.drop("final")
-    if not state or not is_name(final, "True", "False"):
-        return
-    ends = vocabulary.STATES[state] in vocabulary.FINAL_STATES
-    if is_name(final, "True") and not ends:
-        file.differs(
-            arguments.call, f"a stream no longer ends at `{state}`, but when the executor returns"
-        )
+    if state and is_name(final, "True") and vocabulary.STATES[state] not in vocabulary.FINAL_STATES:
+        message = f"a stream no longer ends at `{state}`, but when the executor returns"
+        file.differs(arguments.call, message)
 
 
 def _state_in(file: File, node: cst.CSTNode | None) -> str | None:
-    members = (
-        [a for a in find(node, cst.Attribute) if file.facts.symbol(a.value) == "TaskState"]
-        if node
-        else []
-    )
-    return (
-        str(OLD["TaskState"].members.get(members[0].attr.value, "")) or None
-        if len(members) == 1
-        else None
-    )
+    """The one state that an expression names, if it names just one."""
+    attributes = find(node, cst.Attribute) if node else ()
+    states = [
+        state for found in attributes if (state := constant_value(file, found)) in vocabulary.STATES
+    ]
+    return states[0] if len(states) == 1 else None
 
 
 @RULE.on(cst.Call)
@@ -103,45 +102,48 @@ def set_final(node: cst.Assign, file: File) -> str | None:
     return "" if assigned and assigned[1].name in ("final", "kind") else None
 
 
-@RULE.on(cst.FunctionDef)
-def task_first(node: cst.FunctionDef, file: File) -> cst.FunctionDef | None:
-    facts = file.facts
-    cls = (
-        facts.scopes[node].owner if node.name.value == "execute" and node in facts.scopes else None
-    )
-    parameters = [parameter.name.value for parameter in parameters_of(node)]
-    if not cls or "AgentExecutor" not in facts.sdk_bases(cls) or len(parameters) != 3:
+@RULE.on(cst.IndentedBlock)
+def task_first(node: cst.IndentedBlock, file: File) -> cst.IndentedBlock | None:
+    facts, function = file.facts, file.index.parent(node)
+    if not isinstance(function, cst.FunctionDef) or not _lacks_a_first_task(file, function):
         return None
-    if file.job.derive(survey_servers).handlers or _sends_a_task(file, cls.node):
-        return None
-    made = {facts.symbol(call.func) for call in find(cls.node, cst.Call)}
-    if not made & {"TaskUpdater", _EVENT, "TaskArtifactUpdateEvent"}:
-        return None
-    body = file.rewritten(node.body)
-    position = next(
-        (
-            i
-            for i, line in enumerate(node.body.body)
-            if any(facts.symbol(c.func) == "TaskUpdater" for c in find(line, cst.Call))
-        ),
-        None,
-    )
-    if (
-        position is None
-        or not isinstance(body, cst.IndentedBlock)
-        or file.rewrite(node.body.body[position])[0] not in body.body
-    ):
+    makes_updater = [
+        any(facts.symbol(call.func) == "TaskUpdater" for call in find(line, cst.Call))
+        for line in node.body
+    ]
+    if not any(makes_updater):
         file.manual(node, "under DefaultRequestHandler, enqueue a Task before the first update")
         return None
-    _, context, queue = parameters
+    _, context, queue = (parameter.name.value for parameter in parameters_of(function))
     task = f"{file.sdk('new_task_from_user_message')}({context}.message)"
-    code = f"if not {context}.current_task:\n{file.indent}await {queue}.enqueue_event({task})"
-    lines = list(body.body)
-    lines.insert(
-        lines.index(file.rewrite(node.body.body[position])[0]),
-        cst.parse_statement(code, file.module.tree.config_for_parsing),
-    )  # type: ignore[arg-type]
-    return file.with_children_rewritten(node).with_changes(body=body.with_changes(body=lines))
+    body = [file.rewrite(line) for line in node.body]
+    first = f"if not {context}.current_task:\n{file.indent}await {queue}.enqueue_event({task})"
+    body.insert(makes_updater.index(True), [file.statement(first)])
+    return comments.rebuild(node, {"body": [line for lines in body for line in lines]})
+
+
+def _lacks_a_first_task(file: File, function: cst.FunctionDef) -> bool:
+    """Whether this is an `execute` that sends updates only, with no handler of ours to allow it."""
+    facts = file.facts
+    cls = facts.scopes[function].owner if function.name.value == "execute" else None
+    if not cls or "AgentExecutor" not in facts.sdk_bases(cls) or len(parameters_of(function)) != 3:
+        return False
+    made = {facts.symbol(call.func) for call in find(cls.node, cst.Call)}
+    updates = not made.isdisjoint({"TaskUpdater", _EVENT, "TaskArtifactUpdateEvent"})
+    return (
+        updates
+        and not file.job.derive(survey_servers).handlers
+        and not _sends_a_task(file, cls.node)
+    )
+
+
+@RULE.on(cst.Expr)
+def activated_extension(node: cst.Expr, file: File) -> str | None:
+    method = file.facts.sdk_method(node.value) if isinstance(node.value, cst.Call) else None
+    if not method or method.name != "add_activated_extension":
+        return None
+    file.differs(node, "1.x does not tell the caller which extensions were activated")
+    return ""
 
 
 def _sends_a_task(file: File, cls: cst.CSTNode) -> bool:

@@ -118,7 +118,7 @@ def reorder(node: cst.IndentedBlock | cst.Module, file: File) -> cst.CSTNode | N
         line = index.statement(app)
         if index.parent(line) is node and (name := card_variable(file, app)):
             code = f"{name} = {file.code(_needs(file, app)['agent_card'])}"
-            before[line].append(cst.parse_statement(code, file.module.tree.config_for_parsing))
+            before[line].append(file.statement(code))
     for handler in servers.handlers:
         line = index.statement(handler)
         if (

@@ -111,9 +111,9 @@ def _note_if_only_wrapped(file: File, subject: cst.BaseExpression) -> None:
 @RULE.on(cst.Call)
 def instance_check(node: cst.Call, file: File) -> str | None:
     assertion = _ASSERTIONS.get(method_name(node) or "")
-    if not (assertion or file.facts.calls(node, "isinstance")) or len(node.args) != 2:
+    if not (assertion or file.facts.calls(node, "isinstance")) or len(node.args) < 2:
         return None
-    subject, classes = (arg.value for arg in node.args)
+    subject, classes = (arg.value for arg in node.args[:2])
     members = alternatives(classes)
     named = {
         member: {
@@ -132,7 +132,10 @@ def instance_check(node: cst.Call, file: File) -> str | None:
     test = " or ".join(tests)
     if not is_repeatable(subject) and test.count(file.operand(subject)) > 1:
         file.differs(node, "the tested expression is now evaluated more than once")
-    return f"{file.operand(receiver(node))}.{assertion}({test})" if assertion else test
+    if not assertion:
+        return test
+    message = [file.code(arg.value) for arg in node.args[2:]]
+    return file.call(f"{file.operand(receiver(node))}.{assertion}", test, *message)
 
 
 def _tagged_subject(

@@ -67,6 +67,9 @@ def field_type(node: cst.BaseExpression, file: File) -> str | None:
         or isinstance(file.index.parent(node), cst.Attribute)
     ):
         return None
+    forms = (outer.value for outer in file.index.lineage(node) if isinstance(outer, cst.Subscript))
+    if any(file.facts.external(form).endswith("Callable") for form in forms):
+        return None
     if model not in changes.INT_ENUMS and not (
         changes.is_message(model) and is_convertible(model) and model not in changes.ENVELOPES
     ):

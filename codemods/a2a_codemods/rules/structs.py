@@ -1,5 +1,6 @@
 import libcst as cst
 
+from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import argument, key_of, method_name, receiver, walk
 from a2a_codemods.analysis.uses import (
@@ -61,16 +62,13 @@ def changed_origins(job: Job) -> set[cst.CSTNode]:
         value.origin
         for node, type_ in facts.types.items()
         for value in pick(type_, Json)
-        if node in facts.index.places
-        and (
-            is_mutated(facts, node)
-            or (
-                isinstance(facts.index.parent(node), cst.AugAssign)
-                and isinstance(node, cst.Name)
-                and not value.nested
-            )
-        )
+        if node in facts.index.places and _is_changed(facts, node, value)
     }
+
+
+def _is_changed(facts: Facts, node: cst.CSTNode, value: Json) -> bool:
+    is_merged_into = isinstance(facts.index.parent(node), cst.AugAssign) and is_written(facts, node)
+    return is_mutated(facts, node) or (is_merged_into and not value.nested)
 
 
 def _works_on_a_struct(file: File, node: cst.BaseExpression) -> bool:
@@ -111,8 +109,8 @@ def read(node: cst.Attribute, file: File) -> str | None:
     access = field_access(file.facts, node)
     if not access or not access.is_struct or not changes.holds_structs(access.owner):
         return None
-    origin = next((value.origin for value in pick(file.facts.type_of(node), Json)), node)
-    is_changed = origin in file.job.derive(changed_origins)
+    origins = {value.origin for value in pick(file.facts.type_of(node), Json)}
+    is_changed = not origins.isdisjoint(file.job.derive(changed_origins))
     if access.owner == "RequestContext":
         if is_changed:
             file.differs(

@@ -34,11 +34,23 @@ RULE = Rule(
     """,
 )
 
+_REDESIGNED = {
+    "Client",
+    "ClientTransport",
+    "A2AClient",
+    "A2ARESTFastAPIApplication",
+    "JSONRPCApplication",
+}
 _INTERCEPTOR = "ClientCallInterceptor"
-_LIST = """
-async def list(self, params, context):
-    raise {}("This store cannot list tasks")
-"""
+# The abstract methods that 1.x added, for calls that a 0.3 agent never answered.
+_NEW_METHODS = {
+    "TaskStore": ["list"],
+    "RequestHandler": [
+        "on_list_tasks",
+        "on_get_extended_agent_card",
+        "on_list_task_push_notification_configs",
+    ],
+}
 
 
 def _method(file: File, cls: Scope, name: str) -> cst.FunctionDef | None:
@@ -56,7 +68,7 @@ def _only_sets_http_options(function: cst.FunctionDef | None) -> bool:
         return False
     payload = parameters_of(function)[2].name.value
     mentions = [name for name in find(function.body, cst.Name) if name.value == payload]
-    returned = [(items_of(r.value) or [None])[0] for r in find(function.body, cst.Return)]
+    returned = [items[0] for r in find(function.body, cst.Return) if (items := items_of(r.value))]
     return all(name in returned for name in mentions)
 
 
@@ -77,25 +89,24 @@ def subclass(node: cst.ClassDef, file: File) -> cst.ClassDef | None:
     for base in bases:
         if OLD[base].kind in ("model", "enum") or base in changes.ERROR_WRAPPERS:
             file.manual(node, f"{base} can no longer be subclassed this way; wrap it instead")
-        elif base in (
-            "RequestHandler",
-            "Client",
-            "ClientTransport",
-            "A2AClient",
-            "A2ARESTFastAPIApplication",
-            "JSONRPCApplication",
-        ):
+        elif base in _REDESIGNED:
             file.manual(
                 node, f"{base} has changed or gone; port this subclass to its 1.x interface"
             )
-    if "TaskStore" not in bases or _method(file, file.facts.scopes[node], "list"):
+    cls = file.facts.scopes.get(node)
+    missing = [
+        n for base in bases for n in _NEW_METHODS.get(base, ()) if cls and not _method(file, cls, n)
+    ]
+    if not missing or not isinstance(node.body, cst.IndentedBlock):
         return None
-    rewritten = file.with_children_rewritten(node)
-    if not isinstance(rewritten.body, cst.IndentedBlock):
-        return None
-    code = _LIST.format(file.sdk("UnsupportedOperationError")).replace("    ", file.indent)
-    method = cst.parse_statement(code, file.module.tree.config_for_parsing)
-    return rewritten.with_deep_changes(rewritten.body, body=[*rewritten.body.body, method])
+    refusal = f"{file.indent}raise {file.sdk('UnsupportedOperationError')}"
+    methods = [
+        file.statement(f"\nasync def {name}(self, params, context):\n{refusal}") for name in missing
+    ]
+    body = file.rewritten(node.body)
+    return file.with_children_rewritten(node).with_changes(
+        body=body.with_changes(body=[*body.body, *methods])
+    )
 
 
 def gains_context(file: File, function: cst.CSTNode) -> int | None:

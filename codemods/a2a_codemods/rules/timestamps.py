@@ -4,7 +4,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import is_name, method_name, receiver, text_of
+from a2a_codemods.analysis.syntax import find, is_name, method_name, path_of, receiver, text_of
 from a2a_codemods.analysis.uses import is_tested, is_written
 from a2a_codemods.rewrite.file import File, Job
 from a2a_codemods.rewrite.rule import Rule
@@ -29,6 +29,7 @@ RULE = Rule(
     """,
 )
 
+_UTC = re.compile(r"\b(utc|UTC)\b")
 _READS_BACK_THE_SAME = re.compile(r"[\d-]{10}T[\d:]{8}(\.\d{6})?\+00:00")
 
 
@@ -37,17 +38,22 @@ def write(node: cst.BaseExpression, file: File) -> str | None:
     slot = file.facts.slots.get(node)
     if not slot or (slot.owner, slot.name) != ("TaskStatus", "timestamp") or is_name(node, "None"):
         return None
+    if not _is_in_utc(file, node) and file.job.derive(_is_read):
+        file.differs(node, "this reads back in UTC, as +00:00; a time with no zone is taken as UTC")
     if isinstance(node, cst.Call) and method_name(node) == "isoformat":
-        code = file.code(receiver(node))
-        is_utc = "utc" in code.lower() and "utcnow" not in code
-    else:
-        code = f"{file.support('parse_timestamp')}({file.rest(node)})"
-        is_utc = _READS_BACK_THE_SAME.fullmatch(text_of(node) or "") is not None
-    if not is_utc and file.job.derive(_is_read):
-        file.differs(
-            node, "this reads back in UTC, ending in +00:00; a time with no zone is taken as UTC"
-        )
-    return code
+        return file.code(receiver(node))
+    return f"{file.support('parse_timestamp')}({file.rest(node)})"
+
+
+def _is_in_utc(file: File, node: cst.BaseExpression) -> bool:
+    """Whether the text, or what its variables were assigned, shows it to end in +00:00."""
+    names = {name.value for name in find(node, cst.Name)}
+    assignments = (
+        a for a in file.module.nodes(cst.Assign) if path_of(a.targets[0].target) in names
+    )
+    code = " ".join(file.raw(found) for found in (node, *assignments))
+    is_formatted = "isoformat()" in code and _UTC.search(code) and "replace(" not in code
+    return bool(is_formatted or _READS_BACK_THE_SAME.fullmatch(text_of(node) or ""))
 
 
 def _is_timestamp(facts: Facts, node: cst.Attribute) -> bool:

@@ -1,0 +1,44 @@
+"""Whole programs print the same on 0.3 before the codemod, and on 1.x after it.
+
+The programs are model-written. Each expected.txt is what its program prints on a2a-sdk 0.3.26.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = sorted(path.parent for path in Path(__file__).with_name("programs").glob("*/main.py"))
+each_program = pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.name)
+
+
+@each_program
+def test_prints_the_same_before_and_after(program, tmp_path, codemod, on_old_sdk, on_new_sdk):
+    expected = (program / "expected.txt").read_text()
+    shutil.copytree(program, tmp_path, dirs_exist_ok=True)
+    assert on_old_sdk(tmp_path) == expected
+
+    first = codemod(tmp_path)
+    assert first.exit_code < 2, first.output
+    assert on_new_sdk(tmp_path) == expected
+    assert codemod("--diff", tmp_path).stdout == ""
+
+
+@pytest.mark.parametrize(
+    "name", ["legacy_send", "factory_stream", "raw_jsonrpc_send", "raw_rest", "raw_sse_stream"]
+)
+def test_a_migrated_client_speaks_1_0(name, tmp_path, codemod, on_new_sdk):
+    program = PROGRAMS[0].with_name(name)
+    shutil.copytree(program, tmp_path, dirs_exist_ok=True)
+    assert codemod("--only-1.0", tmp_path).exit_code == 0
+    assert not any("v0_3_compat" in path.read_text() for path in tmp_path.glob("*.py"))
+    assert on_new_sdk(tmp_path) == (program / "expected.txt").read_text()
+
+
+@pytest.mark.parametrize("name", ["raw_jsonrpc_send", "raw_rest"])
+def test_a_migrated_server_still_serves_its_0_3_caller(name, tmp_path, codemod, on_new_sdk):
+    program = PROGRAMS[0].with_name(name)
+    shutil.copytree(program, tmp_path, dirs_exist_ok=True)
+    codemod(tmp_path / "server.py")
+    assert (tmp_path / "main.py").read_text() == (program / "main.py").read_text()
+    assert on_new_sdk(tmp_path) == (program / "expected.txt").read_text()

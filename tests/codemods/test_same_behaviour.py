@@ -1,0 +1,25 @@
+"""Short programs, one hazard each, that must print on 1.x exactly what they print on 0.3."""
+
+from pathlib import Path
+
+import pytest
+
+from a2a_codemods.findings import TODO
+
+SNIPPETS = Path(__file__).with_name("programs") / "snippets.txt"
+PRELUDE, *CASES = SNIPPETS.read_text().split("\n#### ")
+SOURCES = {case.partition("\n")[0]: f"{PRELUDE}\n# {case}" for case in CASES}
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_same_output(name, tmp_path, codemod, on_old_sdk, on_new_sdk):
+    main = tmp_path / "main.py"
+    main.write_text(SOURCES[name])
+    expected = on_old_sdk(tmp_path)
+    assert expected and "Traceback" not in expected, expected
+
+    result = codemod(tmp_path)
+    assert result.exit_code == 0, result.output
+    assert on_new_sdk(tmp_path) == expected, main.read_text()
+    assert (TODO in main.read_text()) == name.endswith("(marked)"), result.output
+    assert codemod("--diff", tmp_path).stdout == ""
