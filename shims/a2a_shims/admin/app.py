@@ -5,7 +5,7 @@ import ipaddress
 import socket
 import threading
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Annotated
 
 import prometheus_client
@@ -25,16 +25,31 @@ from a2a_shims.sidecar.settings import SidecarSettings
 SpanName = Annotated[str | None, Query(pattern=f"^({'|'.join(SPANS)})$")]
 
 
-def start(
+@contextlib.contextmanager
+def serving(
     settings: SidecarSettings, listener: socket.socket, is_draining: Callable[[], bool]
-) -> Collector:
-    """Serves until the process ends, so that a draining sidecar is still seen to be alive."""
+) -> Iterator[Collector]:
+    """Serves on a thread of its own, so that a draining sidecar is still seen to be alive."""
     collector = Collector()
     app = create_app(settings, collector, is_draining)
-    config = uvicorn.Config(app, ws="none", server_header=False, access_log=False, log_config=None)
-    threading.Thread(target=uvicorn.Server(config).run, args=[[listener]], daemon=True).start()
+    config = uvicorn.Config(
+        app,
+        ws="none",
+        server_header=False,
+        access_log=False,
+        log_config=None,
+        timeout_graceful_shutdown=1,
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=[[listener]])
+    thread.start()
     threading.Thread(target=collector.keep_collecting, daemon=True).start()
-    return collector
+    try:
+        yield collector
+    finally:
+        # An event loop that is still running when the interpreter exits can crash it.
+        server.should_exit = True
+        thread.join()
 
 
 def create_app(

@@ -73,27 +73,29 @@ def serve(settings: SidecarSettings) -> None:
     startup.check(settings)
     startup.raise_open_file_limit()
     listener = startup.listen(settings.host, settings.port, "--port", "--host")
-    collector = admin_url = None
-    if settings.admin_port is not None:
-        own = startup.listen(
-            settings.admin_host, settings.admin_port, "--admin-port", "--admin-host"
-        )
-        from a2a_shims.admin import app
+    with contextlib.ExitStack() as stack:
+        collector = admin_url = None
+        if settings.admin_port is not None:
+            own = startup.listen(
+                settings.admin_host, settings.admin_port, "--admin-port", "--admin-host"
+            )
+            from a2a_shims.admin import app
 
-        admin_url = _url("http", own)
-        collector = app.start(settings, own, is_draining=lambda: listener.fileno() == -1)
-    url = _url("https" if settings.tls_cert else "http", listener)
-    about = settings.model_dump(include={"upstream", "grpc_port", "phase", "workers"})
-    log.info("Listening on %s", url, extra=logs.fields(url=url, admin_url=admin_url, **about))
+            admin_url = _url("http", own)
+            admin = app.serving(settings, own, is_draining=lambda: listener.fileno() == -1)
+            collector = stack.enter_context(admin)
+        url = _url("https" if settings.tls_cert else "http", listener)
+        about = settings.model_dump(include={"upstream", "grpc_port", "phase", "workers"})
+        log.info("Listening on %s", url, extra=logs.fields(url=url, admin_url=admin_url, **about))
 
-    def new_job() -> Callable[[], None]:
-        admin_line = collector.new_line() if collector else None
-        return functools.partial(_work, settings, listener, admin_line)
+        def new_job() -> Callable[[], None]:
+            admin_line = collector.new_line() if collector else None
+            return functools.partial(_work, settings, listener, admin_line)
 
-    if settings.workers == 1:
-        new_job()()
-    else:
-        supervise(settings.workers, listener, new_job)
+        if settings.workers == 1:
+            new_job()()
+        else:
+            supervise(settings.workers, listener, new_job)
     log.info("Stopped")
 
 
