@@ -1,6 +1,7 @@
 """The middleware beside the agent that it wraps, and the transport beside plain httpx."""
 
 import asyncio
+import contextlib
 import time
 
 import httpx
@@ -17,12 +18,13 @@ CALLS = 500
 
 def main():
     table("In process, CPU a SendMessage", "Shim", "Without", "With", "More")
-    with start_agent(PY3, JSONRPC) as alone, start_agent(PY3, JSONRPC, "--middleware") as wrapped:
-        without, translated, passed = rig.cpu_per_call(
-            [(alone, rig.send("0.3")), (wrapped, rig.send("1.0")), (wrapped, rig.send("0.3"))],
-            connections=8,
-            rounds=15,
-        )
+    with contextlib.ExitStack() as stack:
+        # An agent slows as its store grows, so each subject has its own.
+        subjects = [
+            (stack.enter_context(start_agent(PY3, JSONRPC, *flags)), rig.send(version))
+            for version, *flags in (("0.3",), ("1.0", "--middleware"), ("0.3", "--middleware"))
+        ]
+        without, translated, passed = rig.cpu_per_call(subjects, connections=8, rounds=15)
     show("Middleware around a 0.3.26 agent, 1.0 caller", without, translated)
     show("The same, 0.3 caller", without, passed)
     with rig.start_app("quick_agent") as agent:

@@ -22,6 +22,9 @@ log: Final = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _BATCH_SECONDS: Final = 0.05
+# Under load, an index that no other process reads waits longer, for cheaper batches.
+_BUSY_BATCH_SECONDS: Final = 0.25
+_BUSY_ROWS: Final = 20
 _RETRY_SECONDS: Final = 2.0
 _PATIENCE_SECONDS: Final = 10.0
 _EXPIRY_SECONDS: Final = 600.0
@@ -120,6 +123,8 @@ class TaskIndex:
     def _write_batch(self) -> None:
         if not self._closing:
             self._hurry.wait(_RETRY_SECONDS if self._down else _BATCH_SECONDS)
+        if len(self._waiting) > _BUSY_ROWS and not self._settings.shares_index:
+            self._hurry.wait(_BUSY_BATCH_SECONDS)
         self._scheduled = False
         with contextlib.suppress(IndexDown):
             self._run(lambda store: None)
