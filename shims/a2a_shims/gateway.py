@@ -16,7 +16,7 @@ from a2a_shims.agents.discovery import GrpcAgent
 from a2a_shims.agents.replies import NotUnderstood, Unreachable
 from a2a_shims.bindings import rest
 from a2a_shims.bindings.base import Exchange, declared_version, version_fault
-from a2a_shims.bindings.recognition import COMMON_ROUTES, Recognition, UnknownMethod
+from a2a_shims.bindings.recognition import COMMON_ROUTES, Recognised, Recognition, UnknownMethod
 from a2a_shims.bridge import Bridge
 from a2a_shims.calls import Call, Observer
 from a2a_shims.cards import Cards
@@ -26,6 +26,7 @@ from a2a_shims.listing.index import TaskIndex
 from a2a_shims.listing.tasks import TaskListing
 from a2a_shims.passthrough import Passthrough, forward
 from a2a_shims.settings import Settings
+from a2a_shims.webhooks.delivery import Deliveries
 from a2a_shims.webhooks.relay import Relay
 from a2a_shims.webhooks.tickets import RELAY_PATH
 
@@ -59,7 +60,8 @@ class Gateway:
         self.directory = Directory(wire, settings, root, grpc)
         self.index = index
         self.cards = Cards(settings, upstream)
-        self.relay = Relay(settings, self.keys, self.directory, self.index, self.observer)
+        self.relay = Relay(settings, self.keys, index)
+        self.deliveries = Deliveries(self.relay, self.directory, self.observer, settings.max_body)
         listing = TaskListing(self.index)
         self.bridge = Bridge(self.cards, self.relay, listing)
         self._wire = wire
@@ -73,16 +75,15 @@ class Gateway:
         """None for a request that is not A2A, which the mount passes on as it is."""
         path = request.path
         if RELAY_PATH in path:
-            return await self.relay.deliver(request)
+            return await self.deliveries.deliver(request)
         if path.endswith((CARD_PATH, OLD_CARD_PATH)):
             return await self._card(request) if request.verb in ("GET", "HEAD") else None
-        try:
-            recognised = await self._recognition.of(request)
-        except UnknownMethod as unknown:
-            return await self._unknown_method(request, unknown)
-        if not isinstance(recognised, tuple):
-            return recognised
-        exchange, agent = recognised
+        verdict = await self._recognition.of(request)
+        if isinstance(verdict, UnknownMethod):
+            return await self._unknown_method(request, verdict)
+        if not isinstance(verdict, Recognised):
+            return verdict
+        exchange, agent = verdict
         call = exchange.call
         if call.binding == REST and (own := await self._applications_own(call, agent)):
             return own
@@ -127,7 +128,7 @@ class Gateway:
             raise Fault(words.INTERNAL, "The translating proxy cannot use its state.") from None
 
     async def close(self) -> None:
-        await self.relay.drain()
+        await self.deliveries.drain()
         await self.index.close()
 
     async def _answer(self, exchange: Exchange, agent: Agent) -> Response:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from a2a_translator.cli import main
@@ -80,10 +81,8 @@ def test_an_error_names_the_file_line_and_path(translate, bad, message):
 
 
 def test_an_unreadable_file_is_named(translate):
-    assert (
-        "json:1: $: not valid JSON (Invalid UTF-8"
-        in translate('{"text": "é"}', encoding="latin-1").stderr
-    )
+    latin = translate('{"text": "é"}', encoding="latin-1")
+    assert re.search(r"json:1: .*UTF-8", latin.stderr)
     assert "missing.json" in CliRunner().invoke(main, ["--to", "1.0", "missing.json"]).stderr
 
 

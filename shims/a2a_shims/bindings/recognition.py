@@ -1,7 +1,7 @@
 """Decides whether a request is an A2A call, and if so in which dialect and for which agent."""
 
 import re
-from typing import Final
+from typing import Final, NamedTuple
 from urllib.parse import unquote
 
 from a2a_translator import jsonrpc
@@ -27,12 +27,20 @@ COMMON_ROUTES: Final = (words.GET_TASK, words.LIST_TASKS)
 _OLD_MESSAGE: Final = re.compile(rb'"content"\s*:\s*\[')
 
 
-class UnknownMethod(Exception):
+class UnknownMethod(NamedTuple):
     """A JSON-RPC call to the agent that is not A2A's, and may be an extension's."""
 
-    def __init__(self, agent: Agent, refusal: Response) -> None:
-        self.agent = agent
-        self.refusal = refusal
+    agent: Agent
+    refusal: Response
+
+
+class Recognised(NamedTuple):
+    exchange: Exchange
+    agent: Agent
+
+
+# A Response refuses a malformed call. None is for a request that is not A2A.
+Verdict = Recognised | UnknownMethod | Response | None
 
 
 class Recognition:
@@ -40,8 +48,7 @@ class Recognition:
         self._directory = directory
         self._settings = settings
 
-    async def of(self, request: Request) -> tuple[Exchange, Agent] | Response | None:
-        """An exchange, a refusal of a malformed call, or None for a request that is not A2A."""
+    async def of(self, request: Request) -> Verdict:
         path = request.path.rstrip("/")
         root = self._directory.root_at(path)
         route = None if root else match_route(request.verb, request.path)
@@ -53,19 +60,21 @@ class Recognition:
             text = await content(request, self._settings.max_body)
         except (TooLarge, BadEncoding) as error:
             return _refuse_body(request, route, error) if route or root else None
-        if route and b'"jsonrpc"' not in text:
+        if route and not _is_jsonrpc(text):
             return await self._rest(request, route, text)
-        if not root and b'"method"' not in text and not route:
-            return None
+        if root or b'"method"' in text:
+            return await self._jsonrpc(request, text, root, route.prefix if route else path)
+        return None
+
+    async def _jsonrpc(
+        self, request: Request, text: bytes, root: Agent | None, path: str
+    ) -> Verdict:
+        """Only at the agent's own path is a malformed call known to be meant for it."""
         losses: list[Loss] = []
         try:
             text, envelope = Reader(losses).open(text)
         except TranslationError as error:
-            if route:
-                return await self._rest(request, route, text)
             return _refuse_text(request, error) if root else None
-        if route and "jsonrpc" not in envelope:
-            return await self._rest(request, route, text)
         if not starts_with(envelope.get("method", NULL), b'"'):
             fault = Fault(words.INVALID_REQUEST, "The request needs a `method`.")
             claims_rpc = root and ("jsonrpc" in envelope or "method" in envelope)
@@ -73,23 +82,17 @@ class Recognition:
         try:
             operation, version = jsonrpc.method_of(envelope)
         except TranslationError as error:
-            if root is None:
-                return None
             fault = rpc.envelope_fault(envelope) or Fault(words.METHOD_NOT_FOUND, error.cause)
-            raise UnknownMethod(root, _rpc_error(request, fault, envelope)) from None
+            return UnknownMethod(root, _rpc_error(request, fault, envelope)) if root else None
         call = Call(operation, version, JSONRPC, request, losses=losses)
         exchange = rpc.JsonRpcExchange(call, self._settings, text, envelope)
-        if root:
-            return exchange, root
         try:
-            agent = await self._directory.find(route.prefix if route else path, request)
+            agent = root or await self._directory.find(path, request)
         except Fault as fault:
             return exchange.refuse(fault)
-        return (exchange, agent) if agent else None
+        return Recognised(exchange, agent) if agent else None
 
-    async def _rest(
-        self, request: Request, route: Route, text: bytes
-    ) -> tuple[Exchange, Agent] | Response | None:
+    async def _rest(self, request: Request, route: Route, text: bytes) -> Verdict:
         declared = declared_version(request)
         directory = self._directory
         # `/v1` can also be a tenant, or the end of the agent's own path.
@@ -115,13 +118,21 @@ class Recognition:
                     agent, exchange.tenant = host, unquote(tenant)
         except Fault as fault:
             return exchange.refuse(fault)
-        return (exchange, agent) if agent else None
+        return Recognised(exchange, agent) if agent else None
 
     async def _is_an_agents(self, route: Route, request: Request) -> bool:
         """For a request that does not say that it is A2A."""
         if route.operation not in COMMON_ROUTES or self._directory.root_at(route.prefix):
             return True
         return route.version == "0.3" and await self._directory.has_card(route.prefix, request)
+
+
+def _is_jsonrpc(text: bytes) -> bool:
+    """Some platforms post JSON-RPC to a path that looks like a REST route."""
+    try:
+        return b'"jsonrpc"' in text and "jsonrpc" in Reader([]).open(text)[1]
+    except TranslationError:
+        return False
 
 
 def _has_card(agent: Agent | None) -> bool:

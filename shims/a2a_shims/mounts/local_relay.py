@@ -33,7 +33,7 @@ class LocalRelay:
         async def deliver(posted: web.BaseRequest) -> web.Response:
             body = Body(rest=posted.content.iter_any())
             request = Request(posted.method, posted.path, "", Headers(), body)
-            response = await self._gateway.relay.deliver(request)
+            response = await self._gateway.deliveries.deliver(request)
             return web.Response(status=response.status, body=response.body.head)
 
         async with self._starting:

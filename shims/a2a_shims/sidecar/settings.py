@@ -19,8 +19,8 @@ class SidecarSettings(Settings):
     """The port to listen on."""
     grpc_port: Port | None = None
     """Also serves gRPC callers, on this port."""
-    grpc_public_address: Address | None = None
-    """The HOST:PORT that cards give to gRPC callers. Without it, the public host and that port."""
+    grpc_public_address: Annotated[str, Field(pattern=r"^\S+[:/]\S+$")] | None = None
+    """The HOST:PORT or URL that cards give for gRPC. Without it, the public host and that port."""
     upstream_grpc: Address | None = None
     """The HOST:PORT of an agent that speaks gRPC."""
     admin_port: Port | None = None
