@@ -11,12 +11,14 @@ from . import documents
 from .report import duration, megabytes, row, table
 
 BIN = Path(sys.executable).parent
+# As an installed command usually runs: from compiled bytecode, and with its output buffered.
+ENV = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONUNBUFFERED": ""}
 
 
 def run(*command):
     """Seconds taken, and the peak memory."""
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=ENV)
     peak = 0
     while os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
         status = Path(f"/proc/{process.pid}/status").read_text()
