@@ -12,6 +12,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
+WORK = platformdirs.user_cache_path("a2a-migrate") / "benchmarks"
 TODO = "TODO(a2a-migrate)"
 
 
@@ -19,7 +20,7 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--work",
         type=lambda text: Path(text).resolve(),
-        default=platformdirs.user_cache_path("a2a-migrate") / "benchmarks",
+        default=WORK,
         help="where downloads, environments, copies and logs are kept (default: %(default)s)",
     )
     parser.add_argument(
@@ -63,7 +64,8 @@ def run_codemod(command: str, folder: Path, log: Path) -> bool:
     with log.open("wb") as output:
         done = subprocess.run([command, folder], stdout=output, stderr=subprocess.STDOUT)
     # Status 1 also means that manual sites remain, so only the output can tell a crash.
-    return done.returncode >= 0 and b"Traceback (most recent call last)" not in log.read_bytes()
+    signs = (b"Traceback (most recent call last)", b"a fault in a2a-codemod")
+    return done.returncode >= 0 and not any(sign in log.read_bytes() for sign in signs)
 
 
 def count_todos(folder: Path) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import libcst as cst
-from libcst.metadata import MetadataWrapper, PositionProvider
+from libcst.metadata import PositionProvider
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access, unwrapped
@@ -61,7 +61,7 @@ def audit(
             Finding(1, "imports", Outcome.MANUAL, "still written for 0.3; migrate it first")
         ] * (path in on_0_3)
         if hazards:
-            positions = MetadataWrapper(module.tree, unsafe_skip_copy=True).resolve(
+            positions = cst.MetadataWrapper(module.tree, unsafe_skip_copy=True).resolve(
                 PositionProvider
             )
             findings = [

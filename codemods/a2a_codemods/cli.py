@@ -1,6 +1,7 @@
 """The a2a-codemod command. It imports the rest only when there is work, so --help is quick."""
 
 import functools
+import gc
 import sys
 from pathlib import Path
 
@@ -65,10 +66,15 @@ def main(
 
     What cannot be rewritten faithfully gets a `# TODO(a2a-migrate):` comment.
     """
+    # Syntax trees are millions of objects with no cycles, which the collector would only rescan.
+    gc.disable()
+    click.get_current_context().call_on_close(gc.enable)
+    click.get_current_context().call_on_close(gc.freeze)
+
     from a2a_codemods import reports
     from a2a_codemods.findings import CodemodError, Outcome
     from a2a_codemods.migration import Options
-    from a2a_codemods.project import requirements, run
+    from a2a_codemods.project import run
 
     bar = functools.partial(
         click.progressbar, label="Analysing", file=sys.stderr, hidden=not sys.stderr.isatty()
@@ -88,13 +94,20 @@ def main(
         click.echo(reports.as_diff(changes).encode(), nl=False)
     click.echo(reports.FORMATS[report_format](changes, written=writing), err=diff)
     is_changed = any(change.changed for change in changes)
-    for name, requirement in requirements.pinning_distributions(paths) if is_changed else ():
-        click.echo(
-            f"The installed {name} requires {requirement}, which rules out 1.x. Until it moves, keep"
-            " your code on 0.3 and speak 1.0 through a2a_shims or a2a-sidecar.",
-            err=True,
-        )
+    if is_changed and not check:
+        _warn_of_pins(paths)
     if any(change.error for change in changes):
         sys.exit(2)
     is_manual = any(f.outcome is Outcome.MANUAL for change in changes for f in change.findings)
     sys.exit(int(is_manual or (check and is_changed)))
+
+
+def _warn_of_pins(paths: tuple[Path, ...]) -> None:
+    from a2a_codemods.project.installed import pinning_distributions
+
+    for name, requirement in pinning_distributions(paths):
+        click.echo(
+            f"The installed {name} requires {requirement}, which rules out 1.x. Until it moves,"
+            " keep your code on 0.3 and speak 1.0 through a2a_shims or a2a-sidecar.",
+            err=True,
+        )

@@ -1,6 +1,8 @@
 """Migrates a set of modules that belong together. Nothing here touches a file."""
 
+import ast
 import traceback
+import warnings
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +15,8 @@ from a2a_codemods.analysis.program import Sources, analyse
 from a2a_codemods.findings import SUPPORT_MODULE, CodemodError, Finding, todos_in
 from a2a_codemods.project.filter import mentions_a2a
 from a2a_codemods.rewrite import comments, imports, support
-from a2a_codemods.rewrite.file import File, Job
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rules import RULES
 
 
@@ -103,13 +106,23 @@ def _rewrite(file: File, text: str, options: Options) -> Migrated:
     if tree is file.module.tree:
         return Migrated(text, tuple(todos_in(text)))
     code, rewritten = comments.strip_marks(tree.code)
-    cst.parse_module(code)
+    _verify(code)
     return Migrated(
         code,
         tuple(sorted({*rewritten, *todos_in(code)})),
         frozenset(support_names),
         file.job.versions,
     )
+
+
+def _verify(code: str) -> None:
+    """Raise unless the code parses. Python's own parser is quick, but may be older than the code."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            ast.parse(code)
+    except SyntaxError:
+        cst.parse_module(code)
 
 
 def parse(text: str) -> cst.Module:

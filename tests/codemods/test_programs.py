@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.environments import OLD_SDK, sdk_python
+
 PROGRAMS = sorted(path.parent for path in Path(__file__).with_name("programs").glob("*/main.py"))
 each_program = pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.name)
 
@@ -20,8 +22,13 @@ def test_prints_the_same_before_and_after(program, tmp_path, codemod, on_old_sdk
 
     first = codemod(tmp_path)
     assert first.exit_code < 2, first.output
-    assert on_new_sdk(tmp_path) == expected
     assert codemod("--diff", tmp_path).stdout == ""
+
+    if "httpx_sse" in (program / "main.py").read_text():
+        # 0.3 installed this for its users, and 1.x does not.
+        (package,) = sdk_python(OLD_SDK).parent.parent.glob("lib/*/site-packages/httpx_sse")
+        (tmp_path / package.name).symlink_to(package)
+    assert on_new_sdk(tmp_path) == expected
 
 
 @pytest.mark.parametrize(

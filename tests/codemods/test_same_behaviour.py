@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pytest
-
 from a2a_codemods.findings import TODO
 
 SNIPPETS = Path(__file__).with_name("programs") / "snippets.txt"

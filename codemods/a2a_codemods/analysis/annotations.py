@@ -143,7 +143,8 @@ class Annotations:
             except cst.ParserSyntaxError:
                 return None
             self.facts.index.add(expression)
-            self.facts.index.places[expression] = self.facts.index.places[node]
+            place = self.facts.index.places[node]
+            self.facts.index.places[expression] = place
             self.facts.quoted[node] = expression
         return self.facts.quoted.get(node)
 

@@ -65,9 +65,7 @@ _TRACED = {
 def signature_of(callee: SdkName | Method) -> Signature | None:
     if isinstance(callee, SdkName):
         return OLD[callee.name].signature
-    # Every real client is a BaseClient, whose methods take more than the abstract ones do.
-    owner = "BaseClient" if callee.owner == "Client" else callee.owner
-    return OLD[owner].methods.get(callee.name)
+    return OLD[callee.owner].methods.get(callee.name)
 
 
 class Calls:

@@ -118,7 +118,7 @@ def _uses(facts: Facts, node: cst.BaseExpression) -> list[cst.BaseExpression]:
             within = next(n for n in facts.index.lineage(parent) if not isinstance(n, cst.CompFor))
         case _:
             return [node]
-    return [name for name in find(within, cst.Name) if name.value == path_of(variable)]
+    return [name for name in facts.index.find(within, cst.Name) if name.value == path_of(variable)]
 
 
 def _tested_classes(facts: Facts, node: cst.BaseExpression) -> set[str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import libcst as cst
 from a2a_translator.vocabulary import Operation
@@ -46,10 +46,10 @@ _CROWDED = 24
 class ParsedModule:
     tree: cst.Module
     scope: Scope
-    by_class: dict[type[cst.CSTNode], list[cst.CSTNode]]
+    index: Index
 
     def nodes(self, node_type: type[Node]) -> list[Node]:
-        return cast(list[Node], self.by_class.get(node_type, []))
+        return self.index.find(self.tree, node_type)
 
 
 class Slot(NamedTuple):

@@ -93,6 +93,8 @@ class Members:
         return UNKNOWN
 
     def sdk_member(self, owner: str, name: str, node: cst.CSTNode) -> Type:
+        # Every real client is a BaseClient, which has more than the abstract class declares.
+        owner = "BaseClient" if owner == "Client" else owner
         symbol = OLD[owner]
         if symbol.kind == "enum":
             return STR if name in ("value", "name") else UNKNOWN

@@ -7,7 +7,7 @@ only carries field values can be replaced by a real message, so it is given the 
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.syntax import argument, base_of, find, is_name
+from a2a_codemods.analysis.syntax import argument, base_of, is_name
 from a2a_codemods.analysis.values import (
     ITEMS,
     STANDS_FOR,
@@ -92,7 +92,7 @@ def _only_holds(facts: Facts, mock: Mock, models: set[str]) -> bool:
     if isinstance(assignment, cst.Assign) and isinstance(
         variable := assignment.targets[0].target, cst.Name
     ):
-        for attribute in find(facts.index.scope(assignment), cst.Attribute):
+        for attribute in facts.index.find(facts.index.scope(assignment), cst.Attribute):
             if is_name(attribute.value, variable.value):
                 if isinstance(facts.index.parent(attribute), cst.Del):
                     return False

@@ -66,6 +66,8 @@ class _Program:
         self.facts = Facts()
         self.tried: set[Path] = set()
         self.followed: dict[Path, None] = {}
+        # The functions that send a request by hand.
+        self.senders: set[cst.CSTNode] = set()
         self.starring: set[tuple[Path, str]] = set()
 
     def settle(self, seeds: Iterable[Path]) -> None:
@@ -78,6 +80,7 @@ class _Program:
                 del facts.queue[facts.current]
                 Statements(facts, self, facts.current).run()
             facts.current = None
+            self.senders = {facts.index.scope(call) for call in facts.requests}
             for path in [path for path in self.followed if path in facts.modules]:
                 for dependent in self.sources.dependents(path, self._exposed(path)):
                     self._follow(dependent)
@@ -117,7 +120,7 @@ class _Program:
                 assert isinstance(value.scope.node, cst.FunctionDef | cst.Lambda)
                 taken = (facts.read(p, DECLARED) for p in parameters_of(value.scope.node))
                 reached = facts.read(value.scope, RETURNS) | union(taken)
-                if any(facts.index.scope(call) is value.scope.node for call in facts.requests):
+                if value.scope.node in self.senders:
                     return True
             elif isinstance(value, Class | Instance) and value.scope.path in self.followed:
                 members = (facts.read(value.scope, name) for name in value.scope.names)
@@ -132,7 +135,8 @@ class _Program:
         self.tried.add(path)
         if tree := self.sources.parse(path):
             scope = self.facts.scopes[tree] = Scope(tree, path)
-            self.facts.modules[path] = ParsedModule(tree, scope, self.facts.index.add(tree))
+            self.facts.index.add(tree)
+            self.facts.modules[path] = ParsedModule(tree, scope, self.facts.index)
             self.facts.queue[scope] = None
             self.facts.write(path, _LOADED, STR)
 

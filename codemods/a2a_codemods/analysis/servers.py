@@ -6,7 +6,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import argument, method_name, receiver, text_of
-from a2a_codemods.analysis.values import Sdk, pick
+from a2a_codemods.analysis.values import Class, Sdk, pick
 from a2a_codemods.sdk import changes
 
 _BUILDERS = ("A2AStarletteApplication", "A2AFastAPIApplication")
@@ -29,10 +29,18 @@ def makers(facts: Facts, node: cst.CSTNode | None) -> list[cst.Call]:
     return sorted(calls, key=facts.index.order)
 
 
+def constructed(facts: Facts, call: cst.Call) -> str:
+    """The SDK class whose constructor a call runs, directly or through a subclass."""
+    for cls in pick(facts.type_of(call.func), Class):
+        if not any("__init__" in scope.names for scope in facts.ancestry(cls.scope)):
+            return min(facts.sdk_bases(cls.scope), default="")
+    return facts.symbol(call.func)
+
+
 def find_servers(facts: Facts) -> Servers:
     servers = Servers()
     for call in facts.everywhere(cst.Call):
-        name = facts.symbol(call.func)
+        name = constructed(facts, call)
         if name == changes.HANDLER:
             servers.handlers.setdefault(call, [])
         elif name in changes.APPS or name == "GrpcHandler":

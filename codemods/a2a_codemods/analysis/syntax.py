@@ -7,9 +7,10 @@ hold code is several times cheaper, and the analysis needs nothing more.
 import dataclasses
 import functools
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import libcst as cst
 
@@ -61,17 +62,32 @@ class Index:
 
     def __init__(self) -> None:
         self.places: dict[cst.CSTNode, Place] = {}
+        self._by_class: dict[type, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
 
-    def add(self, root: cst.CSTNode) -> dict[type[cst.CSTNode], list[cst.CSTNode]]:
-        """Index a tree, and return its nodes by class."""
-        by_class = defaultdict(list)
-        pending: list[tuple[cst.CSTNode, str, cst.CSTNode]] = [(root, "", root)]
-        while pending:
-            parent, field, node = pending.pop()
-            self.places[node] = Place(parent, field, len(self.places))
-            by_class[type(node)].append(node)
-            pending.extend([(node, name, child) for name, child in children(node)][::-1])
-        return by_class
+    def add(self, root: cst.CSTNode) -> None:
+        places, by_class = self.places, self._by_class
+
+        def visit(node: cst.CSTNode, parent: cst.CSTNode, field: str) -> None:
+            order = len(places)
+            places[node] = Place(parent, field, order)
+            orders, nodes = by_class[type(node)]
+            orders.append(order)
+            nodes.append(node)
+            for name, child in children(node):
+                visit(child, node, name)
+
+        visit(root, root, "")
+
+    def end(self, node: cst.CSTNode) -> int:
+        """The order of the last node inside this one."""
+        while inner := list(children(node)):
+            node = inner[-1][1]
+        return self.order(node)
+
+    def find(self, root: cst.CSTNode, node_type: type[Node]) -> list[Node]:
+        """The nodes of one class within a node, found without walking it."""
+        orders, nodes = self._by_class[node_type]
+        return nodes[bisect_left(orders, self.order(root)) : bisect_right(orders, self.end(root))]
 
     def parent(self, node: cst.CSTNode) -> cst.CSTNode:
         return self.places[node].parent
@@ -216,3 +232,24 @@ def receiver(call: cst.Call) -> cst.BaseExpression:
 def parameters_of(function: cst.FunctionDef | cst.Lambda) -> list[cst.Param]:
     params = function.params
     return [*params.posonly_params, *params.params, *params.kwonly_params]
+
+
+def keyed_values(node: object) -> dict[str, cst.BaseExpression]:
+    """What a dict display or a `dict(...)` call holds under literal keys."""
+    if isinstance(node, cst.Call):
+        return {arg.keyword.value: arg.value for arg in node.args if arg.keyword}
+    elements = node.elements if isinstance(node, cst.Dict) else ()
+    entries = (element for element in elements if isinstance(element, cst.DictElement))
+    return {key: entry.value for entry in entries if (key := text_of(entry.key)) is not None}
+
+
+def is_fully_keyed(node: object) -> bool:
+    """Whether `keyed_values` gives all that the dict holds."""
+    size = (
+        len(node.args)
+        if isinstance(node, cst.Call)
+        else len(node.elements)
+        if isinstance(node, cst.Dict)
+        else None
+    )
+    return size == len(keyed_values(node))

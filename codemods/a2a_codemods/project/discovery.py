@@ -47,7 +47,8 @@ def _inherited_ignores(folder: Path) -> _Ignores:
 
 def _is_ignored(path: Path, ignores: _Ignores, *, is_folder: bool) -> bool:
     for base, spec in reversed(ignores):
-        verdict = spec.check_file(path.relative_to(base).as_posix() + "/" * is_folder).include
+        relative = "/".join(path.parts[len(base.parts) :])
+        verdict = spec.check_file(relative + "/" * is_folder).include
         if verdict is not None:
             return verdict
     return False

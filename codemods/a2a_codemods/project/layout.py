@@ -1,5 +1,6 @@
 """Which project file each import means, worked out from the text and the folders alone."""
 
+import functools
 import os
 import re
 import sys
@@ -10,10 +11,10 @@ from typing import NamedTuple
 
 from a2a_codemods.findings import SUPPORT_MODULE, CodemodError
 from a2a_codemods.project import files
+from a2a_codemods.project.filter import is_test
 
 _IMPORT = re.compile(
-    r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n#;])*)|import[ \t]+([\w., \t]+))",
-    re.MULTILINE,
+    r"\n[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n#;])*)|import[ \t]+([\w., \t]+))",
 )
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _RUNS_AS_SCRIPT = re.compile(r"^if __name__ *== *.__main__.", re.MULTILINE)
@@ -38,8 +39,12 @@ class Layout:
         self.tops = tops
         self.links: dict[Path, list[Link]] = {}
         self.importers: dict[Path, list[tuple[Path, Link]]] = defaultdict(list)
-        self._listings: dict[Path, frozenset[str]] = {}
-        self._roots: dict[Path, list[Path]] = {}
+        # Most questions about folders are asked over and over.
+        self._listing = functools.cache(_listing)
+        self._roots_for = functools.cache(self._find_roots)
+        self._locate = functools.cache(self._find_module)
+        self.submodule = functools.cache(self._find_submodule)
+        self._parents = functools.cache(lambda folder: (folder, *folder.parents))
         pending = list(texts)
         while pending:
             path = pending.pop()
@@ -51,29 +56,24 @@ class Layout:
                     pending.append(link.target)
 
     def _scan(self, path: Path) -> Iterator[Link]:
-        for module, imported, plain in _IMPORT.findall(self.texts[path]):
-            names = frozenset(re.findall(r"\w+|\*", re.sub(r"#.*|\bas\s+\w+", "", imported)))
+        folder = path.parent
+        for module, imported, plain in _IMPORT.findall(f"\n{self.texts[path]}"):
             for dotted in [module] if module else re.findall(r"(?:^|,)\s*([\w.]+)", plain):
-                target, root = self._locate(path, dotted)
-                if not target:
+                target, root = self._locate(folder, dotted)
+                if not target or (target == path and not dotted.startswith(".")):
                     continue
-                submodules = {name: self.submodule(target, name) for name in names}
-                for found in filter(None, submodules.values()):
-                    if found.suffix == ".py":
+                names = frozenset(re.findall(r"\w+|\*", re.sub(r"#.*|\bas\s+\w+", "", imported)))
+                is_package = target.name == "__init__.py" or not target.suffix
+                for found in (self.submodule(target, name) for name in names if is_package):
+                    if found and found.suffix == ".py":
                         yield Link(found, None, root)
                 if target.suffix == ".py":
                     yield Link(target, None if not module or "*" in names else names, root)
 
-    def _listing(self, folder: Path) -> frozenset[str]:
-        if folder not in self._listings:
-            readable = folder.is_dir() and os.access(folder, os.R_OK)
-            self._listings[folder] = frozenset(os.listdir(folder) if readable else ())
-        return self._listings[folder]
-
     def _is_package(self, folder: Path) -> bool:
         return "__init__.py" in self._listing(folder)
 
-    def submodule(self, package: Path, name: str) -> Path | None:
+    def _find_submodule(self, package: Path, name: str) -> Path | None:
         """`package` is an `__init__.py`, or the folder of a namespace package or of sys.path."""
         folder = package.parent if package.name == "__init__.py" else package
         listing = self._listing(folder)
@@ -84,27 +84,23 @@ class Layout:
         return folder / name if name in listing and self._listing(folder / name) else None
 
     def resolve(self, importer: Path, dotted: str) -> Path | None:
-        return self._locate(importer, dotted)[0]
+        found, _ = self._locate(importer.parent, dotted)
+        # A module that imports its own name means the library that it is named after.
+        return None if found == importer and not dotted.startswith(".") else found
 
-    def _locate(self, importer: Path, dotted: str) -> tuple[Path | None, Path | None]:
+    def _find_module(self, folder: Path, dotted: str) -> tuple[Path | None, Path | None]:
+        """What an import in this folder means, and the entry of sys.path that it counts on."""
         names = dotted.lstrip(".").split(".") if dotted.strip(".") else []
         if level := len(dotted) - len(dotted.lstrip(".")):
-            folder = importer.parents[min(level, len(importer.parents)) - 1]
-            start = folder / "__init__.py" if self._is_package(folder) else folder
+            package = self._parents(folder)[:level][-1]
+            start = package / "__init__.py" if self._is_package(package) else package
             return self._descend(start, names), None
         # A project's own folder called `a2a` is not what `import a2a` means.
         if names[0] == "a2a" or names[0] in sys.stdlib_module_names:
             return None, None
-        for root in self._roots_for(importer.parent):
+        for root in self._roots_for(folder):
             found = self._descend(root, names)
-            if (
-                found
-                and found != importer
-                and (
-                    found.suffix == ".py"
-                    or any(name.endswith(".py") for name in self._listing(found))
-                )
-            ):
+            if found and any(name.endswith(".py") for name in (found.name, *self._listing(found))):
                 return found, root
         return None, None
 
@@ -114,40 +110,31 @@ class Layout:
             found = self.submodule(found, name) if found else None
         return found
 
-    def _roots_for(self, folder: Path) -> list[Path]:
-        """The folders that could be in sys.path when a file in this one runs, nearest first."""
-        if folder not in self._roots:
-            chain = []
-            for parent in (folder, *folder.parents):
-                chain.append(parent)
-                is_project_root = any(name in self._listing(parent) for name in _PROJECT_MARKERS)
-                is_outside = not any(top in parent.parents for top in self.tops)
-                if not self._is_package(parent) and (
-                    is_outside and (is_project_root or len(chain) > 2 or parent in self.tops)
-                ):
-                    break
-            plain = [parent for parent in chain if not self._is_package(parent)]
-            roots = [*plain, *(parent / "src" for parent in chain), *self.tops]
-            packages = [parent for parent in chain if parent not in plain]
-            self._roots[folder] = list(
-                dict.fromkeys([*roots[: folder in plain], *packages[:1], *roots, *packages])
-            )
-        return self._roots[folder]
+    def _find_roots(self, folder: Path) -> list[Path]:
+        """The folders that could be in sys.path when a file in this one runs, likeliest first."""
+        chain = []
+        for parent in self._parents(folder):
+            chain.append(parent)
+            is_inside = any(top in self._parents(parent)[1:] for top in self.tops)
+            is_project = not self._listing(parent).isdisjoint(_PROJECT_MARKERS)
+            if not is_inside and not self._is_package(parent) and (is_project or len(chain) > 2):
+                break
+        packages = [parent for parent in chain if self._is_package(parent)]
+        others = [parent for parent in chain if parent not in packages]
+        sources = [parent / "src" for parent in chain if "src" in self._listing(parent)]
+        return list(dict.fromkeys([folder, *others, *sources, *self.tops, *packages]))
 
-    def neighbours(self, path: Path) -> Iterator[Path]:
-        yield from (link.target for link in self.links.get(path, ()))
-        yield from (importer for importer, _ in self.importers.get(path, ()))
-        for folder in (
-            path.parents if path.name.startswith("test") or path.stem.endswith("_test") else ()
-        ):
-            if folder / "conftest.py" in self.texts:
-                yield folder / "conftest.py"
+    def _neighbours(self, path: Path) -> Iterator[Path]:
+        yield from (link.target for link in self.links[path])
+        if is_test(path):
+            folders = (f for f in self._parents(path.parent) if "conftest.py" in self._listing(f))
+            yield from (f / "conftest.py" for f in folders if f / "conftest.py" in self.texts)
 
     def groups(self) -> list[set[Path]]:
         """The files, split so that no import crosses from one group to another."""
         group_of = {path: {path} for path in self.texts}
         for path in self.texts:
-            for other in self.neighbours(path):
+            for other in self._neighbours(path):
                 small, large = sorted((group_of[path], group_of[other]), key=len)
                 if small is not large:
                     large |= small
@@ -159,7 +146,7 @@ class Layout:
             if link.names is None or names & link.names:
                 yield importer
         if path.name == "conftest.py":
-            tests = (test for test in self.texts if path.parent in test.parents)
+            tests = (t for t in self.texts if path.parent in self._parents(t.parent))
             yield from (test for test in tests if any(name in self.texts[test] for name in names))
 
     def support_location(self, path: Path, migrated: Container[Path]) -> tuple[Path, str]:
@@ -196,14 +183,10 @@ class Layout:
         if is_script:
             return path.parent
         outside = next(folder for folder in path.parents if not self._is_package(folder))
-        siblings = (
-            link.root
-            for other in self.importers
-            if outside in other.parents
-            for _, link in self.importers[other]
-        )
+        inside = (other for other in self.importers if outside in self._parents(other.parent))
+        siblings = (link.root for other in inside for _, link in self.importers[other])
         # The package may itself sit in a namespace package, as google/adk does.
-        above = next((root for root in siblings if root in outside.parents), None)
+        above = next((root for root in siblings if root in self._parents(outside)[1:]), None)
         return above if above and outside != path.parent else outside
 
     def _top_package(self, path: Path, root: Path) -> Path | None:
@@ -220,3 +203,8 @@ def _read_or_empty(path: Path) -> str:
         return files.read(path)[0]
     except CodemodError:
         return ""
+
+
+def _listing(folder: Path) -> frozenset[str]:
+    is_readable = folder.is_dir() and os.access(folder, os.R_OK)
+    return frozenset(os.listdir(folder) if is_readable else ())

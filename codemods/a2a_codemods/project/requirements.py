@@ -1,13 +1,8 @@
 """Raises the a2a-sdk requirement to 1.x, and finds what else holds the SDK below it."""
 
-import os
 import re
-import sys
-from collections.abc import Collection, Iterable, Iterator
-from importlib import metadata
+from collections.abc import Collection, Iterable
 from pathlib import Path
-
-from packaging.requirements import InvalidRequirement, Requirement
 
 from a2a_codemods.findings import Finding, Outcome
 from a2a_codemods.rewrite.rule import Rule
@@ -35,16 +30,16 @@ VERSION = "1.4.1"
 # Packages that came with 0.3, and that 1.x leaves to the project.
 ONCE_INSTALLED = ("fastapi", "httpx_sse")
 
-_NAME = r"a2a[-_.]sdk"
+SDK_NAME = r"a2a[-_.]sdk"
 _CLAUSE = r"(?:[<>=!~]=?=?)[ \t]*[\w.*+!]+"
 _REQUIREMENT = re.compile(
-    rf"""(?:^[ \t-]*|["'])(?:{_NAME})(?:[ \t]*\[[^\]]*\])?(?![\w-])"""
+    rf"""(?:^[ \t-]*|["'])(?:{SDK_NAME})(?:[ \t]*\[[^\]]*\])?(?![\w-])"""
     rf"""(?P<version>(?:[ \t]*\(?{_CLAUSE}(?:[ \t]*,[ \t]*{_CLAUSE})*\)?)?)(?=[ \t]*(?:["';#@\\\r]|$))""",
     re.IGNORECASE,
 )
 # Poetry and Pipenv: `a2a-sdk = "^0.3"` or `a2a-sdk = {version = "^0.3", extras = [...]}`.
 _TABLE_ENTRY = re.compile(
-    rf"""^[ \t]*"?{_NAME}"?[ \t]*=[ \t]*(?:\{{.*?version[ \t]*=[ \t]*)?["'](?P<version>[^"']*)["']""",
+    rf"""^[ \t]*"?{SDK_NAME}"?[ \t]*=[ \t]*(?:\{{.*?version[ \t]*=[ \t]*)?["'](?P<version>[^"']*)["']""",
     re.IGNORECASE,
 )
 _SCRIPT_METADATA = re.compile(r"(?ms)^# /// script\r?$.*?^# ///\r?$")
@@ -57,13 +52,15 @@ def declares_dependencies(path: Path) -> bool:
     return path.suffix in (".txt", ".in") and bool(in_name)
 
 
+def names_the_sdk(text: str) -> bool:
+    return "a2a" in text.lower() and re.search(SDK_NAME, text, re.IGNORECASE) is not None
+
+
 def update(path: Path, text: str, imported: Collection[str] = ()) -> tuple[str, list[Finding]]:
     """The text with each 0.3 requirement raised. In a script, only its metadata is looked at.
 
     `imported` holds those of the `ONCE_INSTALLED` packages that the project's code now imports.
     """
-    if not re.search(_NAME, text, re.IGNORECASE):
-        return text, []
     lines, findings = text.split("\n"), []
     numbers: Iterable[int] = range(len(lines))
     if path.suffix == ".py" and path.name != "setup.py":
@@ -107,27 +104,3 @@ def _is_on_1_x(version: str) -> bool:
         r"(?:^|[>=~^]=?)\s*(\d+)", version.strip(" ()").replace("<=", "<").replace("!=", "<")
     )
     return lowest is not None and int(lowest[1]) >= 1
-
-
-def pinning_distributions(folders: Iterable[Path]) -> Iterator[tuple[str, str]]:
-    """Each installed distribution that rules out 1.x, with its requirement.
-
-    The environments are those in the given folders and the active one. Only metadata is read.
-    """
-    homes = {found.parent for folder in folders for found in folder.glob("*/pyvenv.cfg")}
-    homes.add(Path(os.environ.get("VIRTUAL_ENV", sys.prefix)))
-    sites = [
-        str(site)
-        for home in sorted(homes)
-        for site in (*home.glob("lib/*/site-packages"), home / "Lib/site-packages")
-    ]
-    for distribution in metadata.distributions(path=sites):
-        for line in distribution.requires or ():
-            if re.match(rf"{_NAME}(?![\w-])", line, re.IGNORECASE):
-                try:
-                    specifier = Requirement(line).specifier
-                except InvalidRequirement:
-                    continue
-                if not specifier.contains(VERSION):
-                    yield distribution.name, line
-                    break

@@ -1,6 +1,5 @@
 """One run of the command: from the paths named to the changes that they need."""
 
-import gc
 import os
 import sys
 from collections import defaultdict
@@ -9,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import libcst as cst
 
@@ -53,7 +53,7 @@ class _Group:
             layout.dependents,
         )
         self.paths = paths
-        self.targets = paths & targets
+        self.targets = targets
         self.seeds = sorted(path for path in paths if mentions_a2a(layout.texts[path]))
         self.errors: dict[Path, CodemodError] = {}
 
@@ -76,9 +76,8 @@ _work: tuple[list[_Group], Options, bool]
 def _start_worker(groups: list[_Group], options: Options, audit: bool) -> None:
     global _work
     _work = groups, options, audit
-    # Long chains of calls or operators make deep trees. Trees hold no cycles worth collecting.
+    # Long chains of calls or operators make deep trees.
     sys.setrecursionlimit(10_000)
-    gc.disable()
 
 
 def _process(position: int) -> _Results:
@@ -97,53 +96,39 @@ def plan(
     options: Options,
     *,
     auditing: bool = False,
-    progress: Callable[[Sequence[_Group]], AbstractContextManager[Iterable[_Group]]] = nullcontext,
+    progress: Callable[..., AbstractContextManager[Iterable[Any]]] = nullcontext,
 ) -> list[Change]:
-    """Work out every change, without writing any."""
+    """Work out every change, without writing any. `progress` wraps the groups of files."""
     changes = {path: _read(path) for path in discover(paths)}
-    sources = {
-        path: text for path, change in changes.items() if (text := _module_text(change)) is not None
-    }
+    texts = {path: _module_text(change) for path, change in changes.items()}
+    sources = {path: text for path, text in texts.items() if text is not None}
+    layout = Layout(sources, [p if p.is_dir() else p.parent for p in map(Path.resolve, paths)])
+    groups = [_Group(layout, group, sources.keys() & group) for group in layout.groups()]
+    groups = sorted((g for g in groups if g.seeds and g.targets), key=lambda g: -len(g.seeds))
+
     needed: dict[Path, set[str]] = defaultdict(set)
-    if any(map(mentions_a2a, sources.values())):
-        layout = Layout(
-            sources, [path.resolve() if path.is_dir() else path.resolve().parent for path in paths]
-        )
-        groups = [_Group(layout, paths_, set(sources)) for paths_ in layout.groups()]
-        groups = sorted(
-            (group for group in groups if group.seeds and group.targets),
-            key=lambda g: -len(g.seeds),
-        )
-        with progress(groups) as each:
-            for group, results in zip(each, _run(groups, options, auditing), strict=True):
-                for path, result in results.items():
-                    _record(changes[path], sources[path], result)
-                    if isinstance(result, Migrated) and result.support_names:
-                        needed[layout.support_location(path, group.targets)[0]] |= (
-                            result.support_names
-                        )
+    with progress(groups) as each:
+        for group, results in zip(each, _run(groups, options, auditing), strict=True):
+            for path, result in results.items():
+                _record(changes[path], sources[path], result)
+                if isinstance(result, Migrated) and result.support_names:
+                    needed[layout.support_location(path, group.targets)[0]] |= result.support_names
     if options.selects(requirements.RULE.id) and not auditing:
         _update_requirements(list(changes.values()))
-    return [
-        *changes.values(),
-        *(_support(path, names, options) for path, names in sorted(needed.items())),
-    ]
+    supports = (_support(path, names, options) for path, names in sorted(needed.items()))
+    return [*changes.values(), *supports]
 
 
 def _update_requirements(changes: list[Change]) -> None:
-    importers = {
-        name: [
-            c.path
-            for c in changes
-            if f"from {name} import" in c.after or f"import {name}" in c.after
-        ]
-        for name in requirements.ONCE_INSTALLED
-    }
     for change in changes:
-        if not change.error and change.path.suffix != ".ipynb":
-            folder = change.path.parent
+        is_usable = not change.error and change.path.suffix != ".ipynb"
+        if is_usable and requirements.names_the_sdk(change.after):
             imported = [
-                name for name, paths in importers.items() if any(folder in p.parents for p in paths)
+                name
+                for name in requirements.ONCE_INSTALLED
+                for other in changes
+                if f"from {name} import" in other.after or f"import {name}" in other.after
+                if other.path.is_relative_to(change.path.parent)
             ]
             change.after, findings = requirements.update(change.path, change.after, imported)
             change.findings += findings
@@ -155,7 +140,6 @@ def _run(groups: list[_Group], options: Options, auditing: bool) -> Iterator[_Re
     if sum(len(group.seeds) for group in groups[1:]) < _WORTH_A_PROCESS:
         _start_worker(*work)
         yield from map(_process, range(len(groups)))
-        gc.enable()
         return
     with ProcessPoolExecutor(
         min(len(groups), os.cpu_count() or 1), initializer=_start_worker, initargs=work

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from a2a_codemods.rewrite.file import File, Job
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Replacement
 
 Edit = Callable[[File], Replacement]

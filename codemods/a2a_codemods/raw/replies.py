@@ -18,7 +18,7 @@ from a2a_codemods.analysis.uses import (
     is_written,
     outermost,
 )
-from a2a_codemods.analysis.values import Box, Function, Instance, Wire, pick
+from a2a_codemods.analysis.values import Box, Function, Instance, Scope, Wire, pick
 from a2a_codemods.raw.plan import Client, Edit, Plan
 from a2a_codemods.raw.reads import KeyRead, key_read
 from a2a_codemods.rewrite.file import File
@@ -59,18 +59,15 @@ class ReplyPlanner:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.facts = plan.facts
-        self.called = {
-            function.scope
-            for node in (*self.facts.everywhere(cst.Name), *self.facts.everywhere(cst.Attribute))
-            if self.facts.index.field(node) != "name"
-            for function in pick(self.facts.type_of(node), Function)
-        }
+
+    @functools.cached_property
+    def called(self) -> set[Scope]:
+        """The functions that the project itself refers to."""
+        return {f.scope for type_ in set(self.facts.types.values()) for f in pick(type_, Function)}
 
     def run(self) -> None:
         facts = self.facts
-        for node, type_ in list(facts.types.items()):
-            if not type_ or node not in facts.index.places or isinstance(node, cst.ImportAlias):
-                continue
+        for node, type_ in self.plan.job.typed():
             wires = [value for value in pick(type_, Wire) if value.shape != "Json"]
             clients = {self.plan.client(value.request) for value in wires}
             if decoded := [value for value in wires if not value.encoded]:

@@ -2,18 +2,25 @@
 
 import functools
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import libcst as cst
 from a2a_translator import vocabulary
 
 from a2a_codemods.analysis import wire
-from a2a_codemods.analysis.syntax import entries_of, text_of
+from a2a_codemods.analysis.syntax import (
+    argument,
+    find,
+    is_fully_keyed,
+    keyed_values,
+    text_of,
+)
 from a2a_codemods.analysis.uses import Use, is_logged, is_shown, use_of
 from a2a_codemods.analysis.values import (
     FOREIGN,
     NONE,
     Box,
+    Function,
     Json,
     Text,
     Type,
@@ -24,7 +31,7 @@ from a2a_codemods.analysis.values import (
 )
 from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import key_read
-from a2a_codemods.rewrite.arguments import Arguments, Entries
+from a2a_codemods.rewrite.arguments import Arguments, Entries, dict_entries
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rules.common import negated
 
@@ -39,7 +46,8 @@ _SUPPORTED = {
 _CHANGED_KEYS = ("kind", "role", "file", "blocking", "content", "pushNotificationConfig")
 _FILE_MEMBERS = {**vocabulary.FILE_MEMBERS, "mime_type": "mediaType", "fileWithUri": "url"}
 
-DictEdit = Callable[[File, Entries], None]
+Display = cst.Dict | cst.Call
+DictEdit = Callable[[File, Arguments | Entries], None]
 
 
 class RequestPlanner:
@@ -120,7 +128,7 @@ class RequestPlanner:
                     "{", [*others, f"{file.text(vocabulary.VERSION_HEADER)}: {version}"], "}"
                 )
             arguments.put("headers", code)
-            return arguments.render(file.code(call.func))
+            return arguments.render()
 
         self.plan.edit(self.clients, call, edit)
 
@@ -128,55 +136,68 @@ class RequestPlanner:
         self,
         type_: Type,
         what: str,
-        plan: Callable[[Box, cst.Dict], DictEdit | None],
+        plan: Callable[[Box, Display], DictEdit | None],
         *,
         required: bool = True,
     ) -> None:
-        """Plan the edit of each dict display that this value may come from."""
+        """Plan the edit of each dict that this value may be, where that dict is written."""
         boxes = [box for box in pick(type_, Box) if box.kind != "json"]
-        literals = [(box, box.origin) for box in boxes if isinstance(box.origin, cst.Dict)]
-        is_opaque = (
-            type_ >= FOREIGN
-            or pick(type_, Json)
-            or any(isinstance(box.origin, cst.Call) for box in boxes)
-        )
-        if required and (is_opaque or not (literals or pick(type_, Wire))):
+        written = [
+            (box, box.origin)
+            for box in boxes
+            if box.kind == "dict" and isinstance(box.origin, Display)
+        ]
+        gathered = [box for box in boxes if isinstance(box.origin, cst.Param)]
+        is_opaque = type_ >= FOREIGN or pick(type_, Json) or any(b.kind == "parsed" for b in boxes)
+        is_seen = written or pick(type_, Wire) or (gathered and plan == self._params)
+        if required and (is_opaque or not is_seen):
             self._refuse(f"{what} is not written out as a dict here")
-        for box, display in literals:
-            written = {text_of(e.key) for e in display.elements if isinstance(e, cst.DictElement)}
-            if late := [k for k in _CHANGED_KEYS if k not in written and self.facts.read(box, k)]:
+        for box in gathered if plan == self._params else ():
+            self._gathered_params(box)
+        for box, display in written:
+            keys = keyed_values(display)
+            if late := [k for k in _CHANGED_KEYS if k not in keys and self.facts.read(box, k)]:
                 self._refuse(f"`{late[0]}` is set after {what} is made")
             if change := plan(box, display):
                 self.claimed.add(box)
-                self.plan.edit(
-                    self.clients,
-                    display,
-                    functools.partial(_edit_dict, display=display, change=change),
-                )
+                edit = functools.partial(_edit_dict, display=display, change=change)
+                self.plan.edit(self.clients, display, edit)
 
-    def _params(self, box: Box, display: cst.Dict) -> DictEdit | None:
-        message, configuration = (self.facts.read(box, key) for key in ("message", "configuration"))
-        values = _values(display)
-        if "message" in values or message:
-            self._each(message, "the message", self._message)
-        if "configuration" in values or configuration:
-            self._each(configuration - NONE, "the configuration", self._configuration)
-        elif self.request.rest and vocabulary.SEND in self.request.operations and message:
+    def _gathered_params(self, box: Box) -> None:
+        """Parameters that a helper takes as `**params` are written in its callers' keywords."""
+        self._members(box)
+        for call in self.facts.everywhere(cst.Call):
+            functions = pick(self.facts.type_of(call.func), Function)
+            is_caller = any(box.origin in find(f.scope.node, cst.Param) for f in functions)
+            if is_caller and argument(call, None, "historyLength"):
+                edit = functools.partial(_edit_dict, display=call, change=_drop_zero_length)
+                self.plan.edit(self.clients, call, edit)
 
-            def return_at_once(file: File, entries: Entries) -> None:
+    def _members(self, params: Box, keys: Collection[str] = ()) -> None:
+        for key, plan in (("message", self._message), ("configuration", self._configuration)):
+            if (held := self.facts.read(params, key) - NONE) or key in keys:
+                self._each(held, f"the {key}", plan)
+
+    def _params(self, box: Box, display: Display) -> DictEdit | None:
+        values = keyed_values(display)
+        self._members(box, values)
+        is_rest_send = self.request.rest and vocabulary.SEND in self.request.operations
+        if is_rest_send and "message" in values and not self.facts.read(box, "configuration"):
+
+            def return_at_once(file: File, entries: Arguments | Entries) -> None:
                 entries.put("configuration", f"{{{file.text('returnImmediately')}: True}}")
                 file.differs(display, "0.3 Python agents answered this at once; others waited")
 
             return return_at_once
         return _drop_zero_length if "historyLength" in values else None
 
-    def _message(self, box: Box, display: cst.Dict) -> DictEdit:
+    def _message(self, box: Box, display: Display) -> DictEdit:
         rest = self.request.rest
         parts = self.facts.read(box, "content" if rest else "parts")
-        if parts or not any(isinstance(e, cst.StarredDictElement) for e in display.elements):
+        if parts or is_fully_keyed(display):
             self._each(self.facts.iterate(parts), "a part", self._part)
 
-        def change(file: File, entries: Entries) -> None:
+        def change(file: File, entries: Arguments | Entries) -> None:
             entries.drop("kind")
             entries.rename("content", "parts")
             if (role := entries["role"]) and not rest:
@@ -190,29 +211,31 @@ class RequestPlanner:
 
         return change
 
-    def _part(self, box: Box, display: cst.Dict) -> DictEdit:
-        values = _values(display)
+    def _part(self, box: Box, display: Display) -> DictEdit:
+        values = keyed_values(display)
         inner = values.get("file") or (values.get("data") if self.request.rest else None)
-        members = entries_of(inner) or {}
+        members = (
+            keyed_values(inner) if isinstance(inner, cst.Dict) and is_fully_keyed(inner) else {}
+        )
         if inner and (not members or not members.keys() <= {*_FILE_MEMBERS, "data"}):
             self._refuse(f"{self.plan.quote(inner)} could not be flattened into its part")
 
-        def change(file: File, entries: Entries) -> None:
+        def change(file: File, entries: Arguments | Entries) -> None:
             for key in ("kind", "type", *(["file", "data"] if inner else [])):
                 entries.drop(key)
-            for key, entry in members.items():
-                entries.put(_FILE_MEMBERS.get(key, key), file.code(entry.value))
+            for key, value in members.items():
+                entries.put(_FILE_MEMBERS.get(key, key), file.code(value))
 
         return change
 
-    def _configuration(self, box: Box, display: cst.Dict) -> DictEdit:
+    def _configuration(self, box: Box, display: Display) -> DictEdit:
         if self.facts.read(box, "pushNotificationConfig") or self.facts.read(
             box, "pushNotification"
         ):
             self._refuse("its webhook would start to receive 1.0 events")
         rest = self.request.rest
 
-        def change(file: File, entries: Entries) -> None:
+        def change(file: File, entries: Arguments | Entries) -> None:
             blocking = entries["blocking"]
             if blocking:
                 entries.put(
@@ -225,17 +248,13 @@ class RequestPlanner:
         return change
 
 
-def _values(display: cst.Dict) -> dict[str | None, cst.BaseExpression]:
-    return {text_of(e.key): e.value for e in display.elements if isinstance(e, cst.DictElement)}
-
-
-def _edit_dict(file: File, display: cst.Dict, change: DictEdit) -> str:
-    entries = Entries(file, display)
+def _edit_dict(file: File, display: Display, change: DictEdit) -> str:
+    entries = dict_entries(file, display)
     change(file, entries)
     return entries.render()
 
 
-def _drop_zero_length(file: File, entries: Entries) -> None:
+def _drop_zero_length(file: File, entries: Arguments | Entries) -> None:
     """0 used to mean the whole history. It now means none of it."""
     length = entries["historyLength"]
     if isinstance(length, cst.Integer):
@@ -257,7 +276,7 @@ def other_uses(plan: Plan, claimed: Mapping[Value, set[Client]]) -> None:
     """Refuse a client whose payload or method name the program also looks at for itself."""
     facts = plan.facts
     for node, type_ in list(facts.types.items()):
-        if not type_ or node not in facts.index.places or isinstance(node, cst.ImportAlias):
+        if not (pick(type_, Box) or pick(type_, Text)) or isinstance(node, cst.ImportAlias):
             continue
         call, parent = facts.index.call_taking(node), facts.index.parent(node)
         is_shown_ = (

@@ -134,8 +134,9 @@ class Arguments(_Entries):
             if displaced and entry.name and not entry.label:
                 entry.label = self.label(entry.name)
 
-    def render(self, function: str) -> str:
-        return f"{function}({self.inside()})"
+    def render(self, function: str = "") -> str:
+        """The call, to the given function or else to its own."""
+        return f"{function or self.file.code(self.call.func)}({self.inside()})"
 
 
 class Entries(_Entries):
@@ -153,3 +154,8 @@ class Entries(_Entries):
 
     def render(self) -> str:
         return f"{{{self.inside()}}}"
+
+
+def dict_entries(file: File, node: cst.Dict | cst.Call) -> Arguments | Entries:
+    """The entries of a dict display or of a `dict(...)` call."""
+    return Entries(file, node) if isinstance(node, cst.Dict) else Arguments(file, node, [])

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import libcst as cst
-from libcst import matchers
 
 from a2a_codemods.analysis.syntax import Node
 from a2a_codemods.findings import Finding, Outcome
+from a2a_codemods.rewrite import layout
 
 if TYPE_CHECKING:
     from a2a_codemods.rewrite.file import File
@@ -53,47 +53,51 @@ def _lost_comments(
     file: "File", original: cst.SimpleStatementLine, results: Sequence[cst.CSTNode]
 ) -> list[str]:
     """The comments that went with a dropped argument, or with the whole line."""
-    bare = original.with_changes(leading_lines=())
-    if "#" not in file.raw(bare):
+    if not (found := layout.comments_in(file.raw(original.with_changes(leading_lines=())))):
         return []
     kept = "".join(map(file.raw, results))
-    found = (
-        cst.ensure_type(c, cst.Comment).value for c in matchers.findall(bare, matchers.Comment())
-    )
     return [comment for comment in found if comment not in kept]
 
 
 def rebuild(node: Node, changes: Mapping[str, Any]) -> Node:
     """`with_changes`, where a block's body may hold the comments of removed statements."""
     if isinstance(node, cst.SimpleStatementSuite):
-        return node.with_changes(body=changes["body"] or [cst.Pass()])
-    if not isinstance(node, cst.IndentedBlock | cst.Module):
-        return node.with_changes(**changes)
+        changes = {"body": changes["body"] or [cst.Pass()]}
+    elif isinstance(node, cst.IndentedBlock | cst.Module):
+        body, left_over = _absorb_comments(changes["body"])
+        if not body and isinstance(node, cst.IndentedBlock):
+            body, left_over = [cst.SimpleStatementLine([cst.Pass()], leading_lines=left_over)], []
+        changes = {"body": body, "footer": [*filter(_has_comment, left_over), *node.footer]}
+    return node.with_changes(**changes)
+
+
+def _absorb_comments(items: Iterable[Any]) -> tuple[list[Any], list[cst.EmptyLine]]:
+    """Give the lines above each removed statement to the next; return those with no next too."""
     body: list[Any] = []
     waiting: list[cst.EmptyLine] = []
-    for item in changes["body"]:
+    for item in items:
         if isinstance(item, cst.EmptyLine):
             waiting.append(item)
             continue
         if waiting:
-            own = [line for line in item.leading_lines]
-            spaced = (
-                own
-                and not own[0].comment
-                and not any(
-                    line.comment and not line.comment.value.startswith(_MARK) for line in waiting
-                )
-            )
-            kept = [line for line in waiting if line.comment] if spaced else waiting
-            item = item.with_changes(leading_lines=[*kept, *own])
+            own = list(item.leading_lines)
+            has_notes = any(_has_comment(line) and not _is_mark(line) for line in waiting)
+            if not has_notes and not body:
+                waiting, own = list(filter(_has_comment, waiting)), list(filter(_has_comment, own))
+            elif not has_notes and own and not own[0].comment:
+                waiting, own = own, list(filter(_has_comment, waiting))
+            item = item.with_changes(leading_lines=[*waiting, *own])
         body.append(item)
         waiting = []
-    if not body and isinstance(node, cst.IndentedBlock):
-        return node.with_changes(
-            body=[cst.SimpleStatementLine([cst.Pass()], leading_lines=waiting)]
-        )
-    footer = [*(line for line in waiting if line.comment), *node.footer]
-    return node.with_changes(body=body, footer=footer)
+    return body, waiting
+
+
+def _has_comment(line: cst.EmptyLine) -> bool:
+    return line.comment is not None
+
+
+def _is_mark(line: cst.EmptyLine) -> bool:
+    return line.comment is not None and line.comment.value.startswith(_MARK)
 
 
 def strip_marks(code: str) -> tuple[str, list[Finding]]:

@@ -2,53 +2,19 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import libcst as cst
 
-from a2a_codemods.analysis.facts import Facts, ParsedModule
+from a2a_codemods.analysis.facts import ParsedModule
 from a2a_codemods.analysis.syntax import Node, code_fields
 from a2a_codemods.findings import Finding, Outcome
 from a2a_codemods.rewrite import comments, layout
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.names import Names
-from a2a_codemods.rewrite.rule import Handler, Replacement, Rule
+from a2a_codemods.rewrite.rule import Replacement, Rule
 from a2a_codemods.sdk.facts import NEW
-
-Derived = TypeVar("Derived")
-
-
-class Job:
-    """What the files of one analysis share while they are rewritten."""
-
-    def __init__(
-        self, facts: Facts, rules: Sequence[Rule], files: set[Path], versions: tuple[str, ...]
-    ) -> None:
-        self.facts = facts
-        self.files = files
-        self.versions = versions
-        self.serve_0_3 = "0.3" in versions
-        self._rules = rules
-        self._handlers: dict[type[cst.CSTNode], list[tuple[Rule, Handler]]] = {}
-        self._derived: dict[Callable[[Job], Any], Any] = {}
-
-    def handlers(self, node_type: type[cst.CSTNode]) -> list[tuple[Rule, Handler]]:
-        if node_type not in self._handlers:
-            self._handlers[node_type] = [
-                (rule, handler)
-                for rule in self._rules
-                for wanted, handler in rule.handlers
-                if issubclass(node_type, wanted)
-            ]
-        return self._handlers[node_type]
-
-    def derive(self, survey: "Callable[[Job], Derived]") -> Derived:
-        """The result of a survey of the whole project, which is made only once."""
-        if survey not in self._derived:
-            self._derived[survey] = survey(self)
-        derived: Derived = self._derived[survey]
-        return derived
 
 
 class _Turn(NamedTuple):
@@ -70,6 +36,7 @@ class File:
         # Expressions that a rule for the code around them has already accounted for.
         self.settled: set[cst.CSTNode] = set()
         self._done: dict[cst.CSTNode, list[cst.CSTNode]] = {}
+        self._texts: dict[cst.CSTNode, str] = {}
         self._turns: list[_Turn] = []
         self._findings: dict[cst.CSTNode, dict[Finding, None]] = defaultdict(dict)
 
@@ -169,11 +136,14 @@ class File:
             elif hasattr(held, "with_changes") and field not in ("attr", "keyword"):
                 results = self.rewrite(held)
                 if not results or results[0] is not held:
-                    changes[field] = results[0] if results else None
+                    changes[field] = layout.fitted(results[0], node, field) if results else None
         return comments.rebuild(node, changes) if changes else node
 
     def raw(self, node: cst.CSTNode) -> str:
-        return self.module.tree.code_for_node(node)
+        """The text of a node as it stands."""
+        if node not in self._texts:
+            self._texts[node] = self.module.tree.code_for_node(node)
+        return self._texts[node]
 
     def source(self, node: cst.CSTNode, like: cst.CSTNode) -> str:
         """The text of a node that stands where `like` did, shifted to the left margin."""
@@ -208,9 +178,16 @@ class File:
         """Let a made-up node be rewritten as if it were where `original` is."""
         self.index.places[new] = self.index.places[original]
         self.facts.types[new] = self.facts.type_of(original)
+        self.job.near_a2a.add(new)
         return new
 
     def rewrite(self, node: cst.CSTNode) -> list[cst.CSTNode]:
+        if (
+            type(node) is cst.Name
+            and node not in self.job.near_a2a
+            and node not in self.facts.slots
+        ):
+            return [node]
         if node not in self._done:
             results = self._apply(node, 0)
             if hasattr(node, "leading_lines"):
@@ -219,7 +196,8 @@ class File:
         return self._done[node]
 
     def _apply(self, node: cst.CSTNode, start: int) -> list[cst.CSTNode]:
-        handlers = self.job.handlers(type(node))
+        is_near = node in self.job.near_a2a or node in self.facts.slots
+        handlers = self.job.handlers(type(node), is_near)
         for position in range(start, len(handlers)):
             rule, handler = handlers[position]
             self._turns.append(_Turn(node, rule, position))

@@ -9,6 +9,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.statements import bound_name, imported_module
 from a2a_codemods.analysis.syntax import children, code_fields, text_of
+from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.findings import Finding, Outcome
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.file import File
@@ -85,7 +86,16 @@ class _Plan:
         self.added: dict[cst.CSTNode, list[Import]] = defaultdict(list)
         self.todos: dict[cst.CSTNode, list[str]] = defaultdict(list)
         self.used = _used_names(tree)
-        self.once_used = self.used if tree is file.module.tree else _used_names(file.module.tree)
+        names = file.module.nodes(cst.Name)
+        unused = {binding.imported.local for binding in self.names.bindings} - self.used
+        # The imported names that only the rewriting has left without a use.
+        self.orphans = {
+            name.value
+            for name in names
+            if name.value in unused
+            and file.facts.type_of(name)
+            and not is_written(file.facts, name)
+        }
         for binding in self.names.bindings if repair else ():
             self._review(binding)
         for wanted, anchor in self.names.wanted:
@@ -115,7 +125,7 @@ class _Plan:
             comes_from_elsewhere = any(wanted.local == local for wanted, _ in self.names.wanted)
             is_obsolete = comes_from_elsewhere or not is_used
         else:
-            is_obsolete = not is_used and local in self.once_used and not is_exported
+            is_obsolete = local in self.orphans and not is_exported
         if is_obsolete:
             self.removed.add(binding.alias)
         elif is_broken(module, name):

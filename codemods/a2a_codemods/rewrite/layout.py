@@ -29,6 +29,11 @@ def reindent(code: str, add: str = "", remove: int = 0) -> str:
     return _STRING_OR_BREAK.sub(shift, code)
 
 
+def comments_in(code: str) -> list[str]:
+    found = _STRING_OR_BREAK.finditer(code) if "#" in code else ()
+    return [match[0].rstrip() for match in found if match[0].startswith("#")]
+
+
 def last_indent(code: str) -> str:
     """The indentation of the line that the code ends on, unless that is its first."""
     _, newline, line = code.rpartition("\n")
@@ -106,6 +111,15 @@ def needs_parentheses(node: cst.CSTNode, parent: cst.CSTNode, field: str) -> boo
         case _:
             required = _CONDITIONAL
     return _binding(node) < required
+
+
+def fitted(node: cst.CSTNode, parent: cst.CSTNode, field: str) -> cst.CSTNode:
+    """The node, in parentheses if it needs them as this field of its parent."""
+    if getattr(node, "lpar", True) or always_parenthesized(node):
+        return node
+    if not needs_parentheses(node, parent, field):
+        return node
+    return node.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
 
 
 class Listing:

@@ -66,6 +66,11 @@ def _runtime() -> tuple[dict[str, _Definition], dict[str, _Import]]:
     return _read("\n".join(file.read_text(encoding="utf-8") for file in files))
 
 
+def available() -> list[str]:
+    """The names that migrated code can import from a support module."""
+    return [name for name in _runtime()[0] if not name.startswith("_")]
+
+
 def render(names: Iterable[str], existing: str = "", *, versions: Sequence[str]) -> str:
     """The support module for these names. What an earlier run wrote stays as it is."""
     definitions, imports = _runtime()

@@ -1,7 +1,7 @@
 import libcst as cst
 from a2a_translator import vocabulary
 
-from a2a_codemods.analysis.servers import APP_METHODS, makers
+from a2a_codemods.analysis.servers import APP_METHODS, constructed, makers
 from a2a_codemods.analysis.syntax import argument, method_name, receiver
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import Instance, pick
@@ -27,13 +27,11 @@ RULE = Rule(
         from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
         from starlette.applications import Starlette
 
-        app = Starlette(
-            routes=[
-                *create_agent_card_routes(card),
-                *create_agent_card_routes(card, card_url="/.well-known/agent.json"),
-                *create_jsonrpc_routes(handler, "/a2a", enable_v0_3_compat=True),
-            ],
-        )
+        app = Starlette(routes=[
+            *create_agent_card_routes(card),
+            *create_agent_card_routes(card, card_url="/.well-known/agent.json"),
+            *create_jsonrpc_routes(handler, "/a2a", enable_v0_3_compat=True),
+        ])
     """,
 )
 
@@ -118,7 +116,7 @@ def _is_kept(file: File, app: str) -> bool:
 def kept_builder(node: cst.Call, file: File) -> str | None:
     """A call of a builder that remains a class, or of one of its methods."""
     method = file.facts.sdk_method(node)
-    if not _is_kept(file, method.owner if method else file.facts.symbol(node.func)):
+    if not _is_kept(file, method.owner if method else constructed(file.facts, node)):
         return None
     arguments = call_arguments(file, node)
     _note_lost_options(file, arguments)
@@ -128,7 +126,7 @@ def kept_builder(node: cst.Call, file: File) -> str | None:
         arguments.put("agent_card", name)
     if not method or method.name == "__init__":
         arguments.fit(["agent_card", "http_handler"])
-    return arguments.render(file.code(node.func))
+    return arguments.render()
 
 
 def _note_lost_options(file: File, given: Arguments) -> None:

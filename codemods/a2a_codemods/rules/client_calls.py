@@ -21,8 +21,8 @@ RULE = Rule(
         from a2a.client import Client
         from a2a.types import Message
 
-        async def ask(client: Client, message: Message) -> None:
-            async for task, update in client.send_message(message):
+        async def send(client: Client, ask: Message) -> None:
+            async for task, _ in client.send_message(ask):
                 print(len(task.artifacts))
     """,
     after="""
@@ -31,10 +31,8 @@ RULE = Rule(
 
         from _a2a_support import task_updates
 
-        async def ask(client: Client, message: Message) -> None:
-            async for task, update in task_updates(
-                client.send_message(SendMessageRequest(message=message))
-            ):
+        async def send(client: Client, ask: Message) -> None:
+            async for task, _ in task_updates(client.send_message(SendMessageRequest(message=ask))):
                 print(len(task.artifacts))
     """,
 )

@@ -91,12 +91,12 @@ def _config(file: File, arguments: Arguments) -> str:
         listed = items_of(configs)
         first = file.code(listed[0]) if listed else f"next(iter({file.code(configs)}), None)"
         arguments.put("push_notification_config", first, instead_of="push_notification_configs")
-    return arguments.render(file.code(arguments.call.func))
+    return arguments.render()
 
 
 def _factory(file: File, arguments: Arguments) -> str:
     _hand_over(file, arguments, "consumers")
-    return arguments.render(file.code(arguments.call.func))
+    return arguments.render()
 
 
 def _call_context(file: File, arguments: Arguments) -> str | None:
@@ -115,16 +115,14 @@ def _call_context(file: File, arguments: Arguments) -> str | None:
         )
     boxes = pick(file.facts.type_of(state), Box)
     if any(file.facts.read(box, "http_kwargs") for box in boxes) or "http_kwargs" in entries:
-        return file.call(
-            file.support("call_context"), arguments.render(file.code(arguments.call.func))
-        )
+        return file.call(file.support("call_context"), arguments.render())
     return None
 
 
 def _minimal_card(file: File, arguments: Arguments) -> str:
     if "transports" not in arguments:
         arguments.put("transports", f"[{file.text(vocabulary.JSONRPC)}]")
-    return arguments.render(file.code(arguments.call.func))
+    return arguments.render()
 
 
 _CONSTRUCTORS: dict[str, Callable[[File, Arguments], str | None]] = {
@@ -164,7 +162,7 @@ def factory_method(node: cst.Call, file: File) -> str | None:
         arguments.put("interceptors", file.bracketed("[", listed + added, "]"))
     if method.name == "create":
         arguments.fit(list(NEW["ClientFactory"].methods["create"].parameters))
-        return arguments.render(file.code(node.func))
+        return arguments.render()
     arguments.fit(list(NEW["create_client"].signature.parameters))
     return arguments.render(file.sdk("create_client"))
 

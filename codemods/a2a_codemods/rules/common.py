@@ -7,7 +7,7 @@ import libcst as cst
 from a2a_codemods.analysis.calls import signature_of
 from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.fields import Access, field_access
-from a2a_codemods.analysis.servers import Servers, find_servers, makers
+from a2a_codemods.analysis.servers import Servers, constructed, find_servers, makers
 from a2a_codemods.analysis.syntax import argument, find, is_name, name_arguments, path_of, walk
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import (
@@ -23,7 +23,8 @@ from a2a_codemods.analysis.values import (
     sdk_names,
 )
 from a2a_codemods.rewrite.arguments import Arguments
-from a2a_codemods.rewrite.file import File, Job
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.names import MADE_UP
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
@@ -72,7 +73,7 @@ def assigned_field(file: File, node: cst.Assign) -> tuple[cst.Attribute, Access]
 
 def call_arguments(file: File, call: cst.Call) -> Arguments:
     """The arguments of a call into the SDK, by the names of its 0.3 parameters."""
-    symbol = file.facts.symbol(call.func)
+    symbol = constructed(file.facts, call)
     callee = SdkName(symbol) if symbol else file.facts.sdk_method(call)
     signature = signature_of(callee) if callee else None
     arguments = Arguments(file, call, list(signature.parameters) if signature else [])

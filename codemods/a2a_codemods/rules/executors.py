@@ -85,7 +85,7 @@ def status_update(node: cst.Call, file: File) -> str | None:
         file, arguments, _IMPLIED_STATES.get(method.name) or _state_in(file, arguments["state"])
     )
     arguments.fit(list(NEW["TaskUpdater"].methods[method.name].parameters))
-    return arguments.render(file.code(node.func))
+    return arguments.render()
 
 
 @RULE.on(cst.Attribute)

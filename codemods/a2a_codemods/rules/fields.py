@@ -1,11 +1,13 @@
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.syntax import is_name, keyed_values
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.names import MADE_UP
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.common import call_arguments, construct, holder
 from a2a_codemods.sdk import changes
-from a2a_codemods.sdk.facts import OLD
+from a2a_codemods.sdk.facts import NEW, OLD
 
 RULE = Rule(
     id="fields",
@@ -29,7 +31,12 @@ RULE = Rule(
 @RULE.on(cst.Call)
 def constructor(node: cst.Call, file: File) -> str | None:
     model = file.facts.symbol(node.func)
-    return construct(file, model, call_arguments(file, node)) if changes.is_message(model) else None
+    if not changes.is_message(model):
+        return None
+    is_same = changes.successor(model) == model and not is_name(node.func, MADE_UP)
+    if is_same and keyed_values(node).keys() <= NEW[model].fields.keys():
+        return None
+    return construct(file, model, call_arguments(file, node))
 
 
 @RULE.on(cst.Attribute)
@@ -38,9 +45,8 @@ def read(node: cst.Attribute, file: File) -> str | None:
     if not access:
         return None
     if access.new:
-        owner = holder(file, node, access)
-        is_same = owner == file.operand(node.value) and access.new_name == node.attr.value
-        return None if is_same else f"{owner}.{access.new_name}"
+        is_same = access.new_name == node.attr.value and not access.owners <= changes.SCHEMES
+        return None if is_same else f"{holder(file, node, access)}.{access.new_name}"
     if not changes.successor(access.owner):
         return None
     if (

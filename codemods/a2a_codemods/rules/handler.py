@@ -3,16 +3,17 @@ from collections import defaultdict
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.servers import constructed
 from a2a_codemods.analysis.syntax import argument, is_name, path_of, walk
 from a2a_codemods.analysis.uses import is_mutated, is_written
-from a2a_codemods.analysis.values import Class, Function, Method, pick
+from a2a_codemods.analysis.values import Function, Method, pick
 from a2a_codemods.rewrite import comments
-from a2a_codemods.rewrite.arguments import Arguments
-from a2a_codemods.rewrite.file import File, Job
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.common import call_arguments, is_available, is_repeatable, survey_servers
 from a2a_codemods.sdk import changes
-from a2a_codemods.sdk.facts import NEW, OLD
+from a2a_codemods.sdk.facts import NEW
 
 RULE = Rule(
     id="handler",
@@ -141,16 +142,10 @@ def reorder(node: cst.IndentedBlock | cst.Module, file: File) -> cst.CSTNode | N
 
 @RULE.on(cst.Call)
 def constructor(node: cst.Call, file: File) -> str | None:
-    method = file.facts.sdk_method(node)
-    is_super_call = method == Method(changes.HANDLER, "__init__")
-    inherits = any(
-        changes.HANDLER in file.facts.sdk_bases(cls.scope)
-        and not any("__init__" in s.names for s in file.facts.ancestry(cls.scope))
-        for cls in pick(file.facts.type_of(node.func), Class)
-    )
-    if file.facts.symbol(node.func) != changes.HANDLER and not is_super_call and not inherits:
+    is_super_call = file.facts.sdk_method(node) == Method(changes.HANDLER, "__init__")
+    if constructed(file.facts, node) != changes.HANDLER and not is_super_call:
         return None
-    arguments = Arguments(file, node, list(OLD[changes.HANDLER].signature.parameters))
+    arguments = call_arguments(file, node)
     if "agent_card" in arguments:
         return None
     app = _app_of(file, node)
@@ -167,7 +162,7 @@ def constructor(node: cst.Call, file: File) -> str | None:
         capabilities = f"{file.sdk('AgentCapabilities')}(streaming=True, push_notifications=True)"
         arguments.put("agent_card", file.call(file.sdk("AgentCard"), capabilities=capabilities))
     arguments.fit(list(NEW["LegacyRequestHandler"].signature.parameters))
-    return arguments.render(file.code(node.func))
+    return arguments.render()
 
 
 @RULE.on(cst.Call)
@@ -181,7 +176,7 @@ def grpc_handler(node: cst.Call, file: File) -> str | None:
     arguments = call_arguments(file, node)
     arguments.drop("agent_card")
     arguments.fit(list(NEW["GrpcHandler"].signature.parameters))
-    return arguments.render(file.code(node.func))
+    return arguments.render()
 
 
 @RULE.on(cst.Call)

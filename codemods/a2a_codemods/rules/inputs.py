@@ -24,6 +24,7 @@ from a2a_codemods.rules.common import (
     as_constructor,
     enum_function,
     enum_member,
+    int_enum,
     is_convertible,
     may_be_none,
     parse_old_json,
@@ -55,14 +56,7 @@ def coerce(node: cst.BaseExpression, file: File) -> str | None:
     facts = file.facts
     slot = facts.slots.get(node)
     if not slot:
-        wanted = sdk_names(declared_destination(facts, node)) if node in facts.parameters else ()
-        enum = next((name for name in wanted if name in changes.INT_ENUMS), None)
-        takes_text = declared_destination(facts, node) >= STR if enum else False
-        return (
-            _enum(file, node, enum)
-            if enum and not takes_text and facts.type_of(node) >= STR
-            else None
-        )
+        return None
     spelling = slot.type.removesuffix(" | None")
     if spelling in changes.INT_ENUMS:
         return _enum(file, node, spelling)
@@ -80,6 +74,17 @@ def coerce(node: cst.BaseExpression, file: File) -> str | None:
     if held:
         return _collection(file, node, slot._replace(type=held), models, container)
     return _model(file, node, models)
+
+
+@RULE.on(cst.Arg, cst.Param, anywhere=True)
+def text_for_enum_parameter(node: cst.Arg | cst.Param, file: File) -> None:
+    """A string given to one of the project's own parameters that is annotated as an enum."""
+    facts = file.facts
+    value = node.value if isinstance(node, cst.Arg) else node.default
+    if value in facts.parameters and facts.type_of(value) >= STR:
+        declared = declared_destination(facts, value)
+        if (enum := int_enum(declared)) and not declared >= STR:
+            facts.slots[value] = Slot(enum, "value", enum)
 
 
 def _enum(file: File, node: cst.BaseExpression, enum: str) -> str | None:

@@ -3,11 +3,17 @@ from collections.abc import Hashable
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts, Slot
-from a2a_codemods.analysis.syntax import entries_of, method_name, name_arguments, receiver
+from a2a_codemods.analysis.syntax import (
+    is_fully_keyed,
+    keyed_values,
+    method_name,
+    receiver,
+)
 from a2a_codemods.analysis.uses import handlers_around
 from a2a_codemods.analysis.values import ANYTHING, Box
-from a2a_codemods.rewrite.arguments import Arguments, Entries
-from a2a_codemods.rewrite.file import File, Job
+from a2a_codemods.rewrite.arguments import dict_entries
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
@@ -48,15 +54,6 @@ def _model_taking(facts: Facts, node: cst.CSTNode) -> str:
     )
 
 
-def _values(origin: Hashable) -> dict[str, cst.BaseExpression] | None:
-    """What a dict display or a `dict(...)` call holds."""
-    if isinstance(origin, cst.Call):
-        named = {name: arg.value for name, arg in name_arguments(origin, []) if name}
-        return named if len(named) == len(origin.args) else None
-    entries = entries_of(origin) if isinstance(origin, cst.Dict) else None
-    return None if entries is None else {key: entry.value for key, entry in entries.items()}
-
-
 def _is_plain_field(model: str, key: str) -> bool:
     name = OLD[model].field_named(key) or ""
     is_kept = (
@@ -77,18 +74,13 @@ def keyword_dicts(job: Job) -> dict[Hashable, str]:
     found: dict[Hashable, str] = {}
     for use, model in uses.items():
         box = _sole_dict(facts, use)
-        values = _values(box.origin) if box else None
-        if (
-            not box
-            or values is None
-            or box in facts.read_back
-            or not isinstance(box.origin, cst.CSTNode)
-        ):
+        if not box or box in facts.read_back or not is_fully_keyed(box.origin):
             continue
+        assert isinstance(box.origin, cst.CSTNode)
         mentions = [node for node, type_ in facts.types.items() if box in type_]
         if (
             facts.path(box.origin) in job.files
-            and all(_is_plain_field(model, key) for key in values)
+            and all(_is_plain_field(model, key) for key in keyed_values(box.origin))
             and all(uses.get(node) == model or _only_moves(facts, node) for node in mentions)
             and all(_sole_dict(facts, node) == box for node in mentions if node in uses)
         ):
@@ -114,17 +106,17 @@ def _only_moves(facts: Facts, node: cst.CSTNode) -> bool:
     return moves or node in facts.parameters
 
 
-@RULE.on(cst.Dict, cst.Call)
+@RULE.on(cst.Dict, cst.Call, anywhere=True)
 def definition(node: cst.Dict | cst.Call, file: File) -> str | None:
     model = file.job.derive(keyword_dicts).get(node)
     if not model:
         return None
-    entries = Entries(file, node) if isinstance(node, cst.Dict) else Arguments(file, node, [])
-    for key, value in (_values(node) or {}).items():
+    entries = dict_entries(file, node)
+    for key, value in keyed_values(node).items():
         name = OLD[model].field_named(key) or key
         file.facts.slots[value] = Slot(model, name, OLD[model].fields[name].type)
         entries.rename(key, name)
-    return entries.render() if isinstance(entries, Entries) else entries.render("dict")
+    return entries.render()
 
 
 def is_migrated_dict(file: File, node: cst.BaseExpression) -> bool:

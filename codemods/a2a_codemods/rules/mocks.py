@@ -107,7 +107,7 @@ def mock_in_message(node: cst.Name, file: File) -> None:
         file.manual(node, f"a message cannot hold the mock `{node.value}`; use a real value")
 
 
-@RULE.on(cst.Call)
+@RULE.on(cst.Call, anywhere=True)
 def patch_target(node: cst.Call, file: File) -> str | None:
     function = file.facts.external(node.func) or method_name(node) or ""
     if not function.endswith(("patch", "patch.object", "setattr", "object")):
@@ -136,7 +136,7 @@ def patch_target(node: cst.Call, file: File) -> str | None:
     arguments = Arguments(file, node, ["first", "second"])
     renamed = ".".join([NEW.home(new) or home, new] if home else [*path, new])
     arguments.put("second" if by_object else "first", file.text(renamed))
-    return arguments.render(file.code(node.func))
+    return arguments.render()
 
 
 def _resolve(file: File, target: cst.BaseExpression, path: list[str]) -> Type:

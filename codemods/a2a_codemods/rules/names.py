@@ -34,7 +34,7 @@ RULE = Rule(
 _MERGED = changes.PARTS - {"Part"} | changes.SCHEMES
 
 
-@RULE.on(cst.Import, cst.ImportFrom)
+@RULE.on(cst.Import, cst.ImportFrom, anywhere=True)
 def imports(node: cst.CSTNode, file: File) -> cst.CSTNode:
     """Imports are settled last, once it is known which names are still used."""
     return node
@@ -106,7 +106,7 @@ def union_members(node: cst.BinaryOperation, file: File) -> str | None:
     return " | ".join(dict.fromkeys(spellings))
 
 
-@RULE.on(cst.SimpleString)
+@RULE.on(cst.SimpleString, anywhere=True)
 def quoted_annotation(node: cst.SimpleString, file: File) -> str | None:
     inner = file.facts.quoted.get(node)
     if not inner or file.rewritten(inner) is inner:
@@ -114,7 +114,7 @@ def quoted_annotation(node: cst.SimpleString, file: File) -> str | None:
     return f"{node.prefix}{node.quote}{file.code(inner)}{node.quote}"
 
 
-@RULE.on(cst.Assign)
+@RULE.on(cst.Assign, anywhere=True)
 def fallback(node: cst.Assign, file: File) -> str | None:
     """`except ImportError: TextPart = None` must define the name that is now imported."""
     handler = file.index.enclosing(node, cst.ExceptHandler)
@@ -130,7 +130,7 @@ def fallback(node: cst.Assign, file: File) -> str | None:
     return " = ".join([*dict.fromkeys(renamed), file.code(node.value)])
 
 
-@RULE.on(cst.List, cst.Tuple)
+@RULE.on(cst.List, cst.Tuple, anywhere=True)
 def exports(node: cst.List | cst.Tuple, file: File) -> cst.CSTNode | None:
     match file.index.parent(node):
         case cst.Assign(targets=[cst.AssignTarget(target=cst.Name(value="__all__"))]):

@@ -86,10 +86,11 @@ def assign(node: cst.Assign, file: File) -> str | None:
     if (
         isinstance(target, cst.Name)
         and len(node.targets) == 1
-        and node.value is not file.rewritten(node.value)
+        and is_name(file.rewritten(node.value), target.value)
+        and not isinstance(node.value, cst.Name)
     ):
         # `part = part.root` has nothing left to do.
-        return "" if file.code(node.value) == target.value else None
+        return ""
     if not (assigned := assigned_field(file, node)) or not assigned[1].is_of(
         changes.PARTS, "root", "file"
     ):

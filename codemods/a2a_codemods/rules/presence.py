@@ -60,7 +60,7 @@ def none_test(node: cst.Comparison, file: File) -> str | None:
             else f"{owner}.{access.new_name}"
         )
         is_bool = access.new.presence
-    elif isinstance(subject, cst.Name) and holds_repeated(file.facts.type_of(subject)):
+    elif isinstance(subject, cst.Name) and _is_list_alias(file, subject):
         is_set, is_bool = file.raw(subject), False
     else:
         return None
@@ -106,12 +106,7 @@ def optional_field(node: cst.Attribute, file: File) -> str | None:
         if use is Use.SHOWN and not is_logged(facts, node):
             file.differs(node, f"an unset `{access.name}` is now False, not None")
         return None
-    # A variable that is given a list stays the message's own list; `none_test` knows that.
-    is_aliased = (
-        access.is_container
-        and isinstance(file.index.parent(node), cst.Assign | cst.NamedExpr)
-        and _is_local(file, node)
-    )
+    is_aliased = access.is_container and _variable_given(file, node) is not None
     if (
         use in (Use.DEFAULTED, Use.COMPARED, Use.GIVEN_TO_SDK)
         or is_aliased
@@ -121,9 +116,32 @@ def optional_field(node: cst.Attribute, file: File) -> str | None:
     return f"{file.rest(node, atomic=True)} or None"
 
 
-def _is_local(file: File, value: cst.BaseExpression) -> bool:
-    parent = file.index.parent(value)
-    return not isinstance(parent, cst.Assign) or isinstance(parent.targets[0].target, cst.Name)
+def _variable_given(file: File, value: cst.BaseExpression) -> str | None:
+    match file.index.parent(value):
+        case cst.Assign(targets=[cst.AssignTarget(target=cst.Name(value=name))]):
+            return name
+    return None
+
+
+def _is_list_alias(file: File, node: cst.Name) -> bool:
+    """Whether a variable was given a message's optional list.
+
+    It keeps the list even when that is empty, since adding to it must reach the message.
+    """
+    if not holds_repeated(file.facts.type_of(node)):
+        return False
+    reads = file.index.find(file.index.scope(node), cst.Attribute)
+    return any(
+        _variable_given(file, read) == node.value and _optional(file, read) for read in reads
+    )
+
+
+@RULE.on(cst.Name)
+def list_alias(node: cst.Name, file: File) -> str | None:
+    if file.facts.type_of(node) >= NONE and _is_list_alias(file, node):
+        if use_of(file.facts, node) in (Use.PASSED_ON, Use.SHOWN):
+            return f"{file.rest(node, atomic=True)} or None"
+    return None
 
 
 @RULE.on(cst.Attribute)

@@ -1,20 +1,21 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
 import libcst as cst
 from a2a_translator import vocabulary
 
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.syntax import entries_of, text_of
+from a2a_codemods.analysis.syntax import keyed_values
 from a2a_codemods.analysis.uses import compared_with, is_shown
 from a2a_codemods.analysis.values import Text, Value, Wire, pick
+from a2a_codemods.project.filter import is_test
 from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.raw.replies import ReplyPlanner
 from a2a_codemods.raw.requests import RequestPlanner, other_uses
-from a2a_codemods.rewrite.file import File, Job
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Replacement, Rule
 
 RULE = Rule(
@@ -60,15 +61,14 @@ def make_plan(job: Job) -> Plan:
         planner.run()
         for value in planner.claimed:
             claimed[value].update(planner.clients)
-    other_uses(plan, claimed)
+    if claimed:
+        other_uses(plan, claimed)
     ReplyPlanner(plan).run()
     everyone = {plan.client(call) for call in facts.requests}
     for served in _hand_written_serving(facts, claimed.keys()):
         path = facts.path(served)
         # What one test module fakes is no concern of another's.
-        callers = (
-            c for c in everyone if c.path == path or not (_is_test(path) and _is_test(c.path))
-        )
+        callers = (c for c in everyone if c.path == path or not (is_test(path) and is_test(c.path)))
         reason = f"{plan.quote(served)} in {path.name} expects it to"
         plan.refuse((client for client in callers if client.concern == "calls"), reason)
     for read in _unfollowed_reads(facts):
@@ -87,10 +87,6 @@ def make_plan(job: Job) -> Plan:
             )
     plan.settle()
     return plan
-
-
-def _is_test(path: Path) -> bool:
-    return path.stem.startswith("test_") or path.stem.endswith("_test")
 
 
 def _texts(facts: Facts) -> Iterator[Text]:
@@ -119,16 +115,16 @@ def _hand_written_serving(facts: Facts, claimed: Collection[Value]) -> Iterator[
     """Code that plays the agent, such as a test's canned reply. A client must go on matching it."""
     yield from (t.node for t in _texts(facts) if t not in claimed and _dispatches(facts, t))
     for display in facts.everywhere(cst.Dict):
-        keys = {text_of(e.key): e.value for e in display.elements if isinstance(e, cst.DictElement)}
+        keys = keyed_values(display)
         result = keys.get("result")
-        inner = (entries_of(result) or {}).keys()
+        inner = keyed_values(result).keys()
         if result and (
             "jsonrpc" in keys or "kind" in inner or "parts" in inner or len(_REPLY_KEYS & inner) > 1
         ):
             yield display
 
 
-@RULE.on(cst.BaseExpression)
+@RULE.on(cst.BaseExpression, anywhere=True)
 def planned(node: cst.BaseExpression, file: File) -> Replacement:
     if not file.facts.requests:
         return None
@@ -150,11 +146,11 @@ def planned(node: cst.BaseExpression, file: File) -> Replacement:
     return edit(file) if edit else None
 
 
-@RULE.on(cst.SimpleString, cst.FormattedString)
+@RULE.on(cst.SimpleString, cst.FormattedString, anywhere=True)
 def stray_literal(node: cst.SimpleString | cst.FormattedString, file: File) -> str | None:
     """A 0.3 name that no request accounts for."""
     facts = file.facts
-    value = text_of(node) or ""
+    value = node.raw_value if isinstance(node, cst.SimpleString) else ""
     if value.lower() == _OLD_HEADER.lower() or value == vocabulary.PROTO_03_CANCELED:
         plan = file.job.derive(make_plan)
         clients = {

@@ -50,6 +50,8 @@ def call(node: cst.Call, file: File) -> str | None:
     name = changes.RENAMED_METHODS.get(method.name, method.name)
     owner = "EventQueueLegacy" if method.owner == "EventQueue" else changes.successor(method.owner)
     new = NEW[owner or ""].methods.get(name)
+    if new == signature_of(method) and name == method.name and method.owner != "EventQueue":
+        return None
     if not new:
         file.manual(node, f"1.x has no {method.owner}.{method.name}")
         return None

@@ -23,7 +23,8 @@ from a2a_codemods.analysis.values import (
     pick,
     sdk_names,
 )
-from a2a_codemods.rewrite.file import File, Job
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.common import has_field, holder, is_repeatable
 from a2a_codemods.sdk import changes
@@ -60,9 +61,9 @@ def changed_origins(job: Job) -> set[cst.CSTNode]:
     facts = job.facts
     return {
         value.origin
-        for node, type_ in facts.types.items()
+        for node, type_ in job.typed()
         for value in pick(type_, Json)
-        if node in facts.index.places and _is_changed(facts, node, value)
+        if _is_changed(facts, node, value)
     }
 
 

@@ -137,7 +137,7 @@ def _signatures(file: File, function: cst.CSTNode) -> tuple[list[str], list[str]
     return None
 
 
-@RULE.on(cst.FunctionDef)
+@RULE.on(cst.FunctionDef, anywhere=True)
 def override(node: cst.FunctionDef, file: File) -> cst.FunctionDef | None:
     signatures = _signatures(file, node)
     name = node.name.value

@@ -6,7 +6,8 @@ from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import find, is_name, method_name, path_of, receiver, text_of
 from a2a_codemods.analysis.uses import is_tested, is_written
-from a2a_codemods.rewrite.file import File, Job
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 

@@ -38,7 +38,7 @@ _SUSPECT = {("root", member) for member in ROOT_MEMBERS} | {
 }
 
 
-@RULE.on(cst.Attribute)
+@RULE.on(cst.Attribute, anywhere=True)
 def untraced(node: cst.Attribute, file: File) -> None:
     inner = node.value
     if not isinstance(inner, cst.Attribute) or (inner.attr.value, node.attr.value) not in _SUSPECT:
@@ -61,7 +61,7 @@ def _reads_enum_text(file: File, node: cst.Attribute) -> bool:
     return isinstance(parent, cst.Attribute) and parent.attr.value in ("value", "name")
 
 
-@RULE.on(cst.Call)
+@RULE.on(cst.Call, anywhere=True)
 def untraced_probe(node: cst.Call, file: File) -> None:
     if file.facts.calls(node, "hasattr", "getattr") and text_of(argument(node, 1)) == "root":
         subject = node.args[0].value

@@ -1,0 +1,153 @@
+"""What happens across a project's modules, and where its support module goes."""
+
+import json
+
+import pytest
+
+USES_SUPPORT = """
+    from a2a.types import Task, TaskState
+
+    def state(task: Task = Task(id="t", context_id="c", status={"state": TaskState.working})):
+        return task.status.state.value
+"""
+
+
+def test_values_are_followed_into_modules_that_never_mention_a2a(project, codemod):
+    root = project(
+        {
+            "app/__init__.py": "from .cards import CARD\nfrom a2a.types import TextPart\n",
+            "app/cards.py": "from a2a.types import AgentCard\nCARD = AgentCard(url='u')\n",
+            "app/text.py": "def text_of(part):\n    return part.root.text\n",
+            "main.py": """
+                from app import CARD, TextPart
+                from app.text import text_of
+                from a2a.types import Part
+
+                print(text_of(Part(TextPart(text="a"))))
+            """,
+            "report.py": "import app\nprint(app.CARD.url)\n",
+        }
+    )
+    assert codemod(".").exit_code == 0
+    assert "return part.text" in (root / "app/text.py").read_text()
+    assert "app.CARD.supported_interfaces[0].url" in (root / "report.py").read_text()
+    assert "TextPart" not in (root / "main.py").read_text() + (root / "app/__init__.py").read_text()
+
+
+def test_fixtures_and_patch_strings_follow_the_code(project, codemod):
+    root = project(
+        {
+            "src/app/__init__.py": "",
+            "src/app/agent.py": "from a2a.utils import new_task\nstart = lambda m: new_task(m)\n",
+            "tests/conftest.py": """
+                import pytest
+                from a2a.types import AgentCard
+
+                @pytest.fixture
+                def card():
+                    yield AgentCard(url="u")
+            """,
+            "tests/test_agent.py": """
+                from unittest.mock import patch
+                from app import agent
+
+                @patch("app.agent.new_task")
+                def test_it(mocked, card):
+                    with patch.object(agent, "new_task"):
+                        assert card.url
+            """,
+        }
+    )
+    codemod(".")
+    test = (root / "tests/test_agent.py").read_text()
+    assert test.count('new_task_from_user_message"') == 2
+    assert "card.supported_interfaces[0].url" in test
+
+
+def test_a_module_that_is_only_context_is_not_written(project, codemod):
+    cards = "from a2a.types import AgentCard\nCARD = AgentCard(url='u')\n"
+    root = project({"cards.py": cards, "main.py": "from cards import CARD\nprint(CARD.url)\n"})
+    codemod("main.py")
+    assert (root / "cards.py").read_text() == cards
+    assert "supported_interfaces" in (root / "main.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("files", "main", "support"),
+    [
+        ({"tool.py": USES_SUPPORT}, "from tool import state", "_a2a_support.py"),
+        (
+            {"app/__init__.py": "", "app/core/__init__.py": "", "app/core/tool.py": USES_SUPPORT},
+            "from app.core.tool import state",
+            "app/_a2a_support.py",
+        ),
+        (
+            {"app/__init__.py": "X = 1\n", "app/tool.py": "    from . import X" + USES_SUPPORT},
+            "from app.tool import state",
+            "app/_a2a_support.py",
+        ),
+        (
+            {"space/app/__init__.py": "", "space/app/tool.py": USES_SUPPORT},
+            "from space.app.tool import state",
+            "space/app/_a2a_support.py",
+        ),
+        # Scripts that import one another by name, beside a stray __init__.py.
+        ({"__init__.py": "", "tool.py": USES_SUPPORT}, "from tool import state", "_a2a_support.py"),
+    ],
+)
+def test_the_support_module_can_be_imported(files, main, support, project, codemod, on_new_sdk):
+    root = project({**files, "main.py": f"{main}\nprint(state())\n"})
+    codemod(".")
+    assert [path.relative_to(root).as_posix() for path in root.rglob("_a2a_*")] == [support]
+    assert on_new_sdk(root) == "working\n"
+
+
+def test_tests_share_the_support_module_of_their_package(project, codemod):
+    root = project(
+        {
+            "src/app/__init__.py": USES_SUPPORT,
+            "tests/test_app.py": "    from app import state" + USES_SUPPORT,
+        }
+    )
+    codemod(".")
+    assert "from app._a2a_support import" in (root / "tests/test_app.py").read_text()
+    assert len(list(root.rglob("_a2a_*"))) == 1
+
+
+def test_a_later_run_adds_to_the_support_module_and_keeps_edits(project, codemod, on_new_sdk):
+    root = project({"tool.py": USES_SUPPORT})
+    codemod("tool.py")
+    support = root / "_a2a_support.py"
+    assert "def plain" not in support.read_text()
+    support.write_text(support.read_text().replace('"working"', '"busy"'))
+    main = "from a2a.types import DataPart\nimport tool\nprint(tool.state(), DataPart(data={'a': 1}).data['a'])"
+    project({"main.py": main})
+    codemod(".")
+    assert on_new_sdk(root) == "busy 1\n"
+
+
+def test_notebook_cells_share_their_imports(project, codemod):
+    def notebook(*sources):
+        cells = [{"cell_type": "markdown", "source": ["TextPart é"]}]
+        cells += [
+            {"cell_type": "code", "source": s.splitlines(True), "outputs": []} for s in sources
+        ]
+        return json.dumps({"cells": cells, "nbformat": 4}, indent=1, ensure_ascii=False) + "\n"
+
+    shell = "!pip install \\\n  x\n%load_ext y"
+    before = (
+        "from a2a.types import TextPart",
+        shell,
+        "%%bash\nls -l",
+        "await f(TextPart(text='a'))",
+    )
+    after = ("from a2a.types import Part", shell, "%%bash\nls -l", "await f(Part(text='a'))")
+    root = project({"n.ipynb": notebook(*before).encode()})
+    assert codemod(".").exit_code == 0
+    assert (root / "n.ipynb").read_text("utf-8") == notebook(*after)
+
+
+def test_separate_projects_are_migrated_in_worker_processes(project, codemod):
+    root = project({f"p{number}/tool.py": USES_SUPPORT for number in range(12)})
+    assert codemod(".").exit_code == 0
+    assert len(list(root.glob("*/_a2a_support.py"))) == 12

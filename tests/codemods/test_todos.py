@@ -1,0 +1,81 @@
+"""What cannot be rewritten faithfully is marked, at the statement concerned."""
+
+import pytest
+from a2a_codemods import Outcome, migrate_source
+
+DIFFERS, MANUAL = Outcome.DIFFERS, Outcome.MANUAL
+PRELUDE = """\
+import json, pickle, httpx
+from a2a.client import *
+from a2a.client.errors import *
+from a2a.server.tasks import *
+from a2a.types import *
+from a2a.utils.errors import ServerError
+
+async def f(task: Task, client: Client, updater: TaskUpdater, card: AgentCard, other):
+    print(TaskState.working)
+"""
+SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"parts": %s}}}'
+
+
+@pytest.mark.parametrize(
+    ("code", "rule", "outcome"),
+    [
+        ("for key in task.metadata: print(key)", "structs", DIFFERS),
+        ("json.dumps(task.metadata)", "structs", DIFFERS),
+        ('DataPart(data={"id": 9007199254740993})', "structs", DIFFERS),
+        ('DataPart(data={"ratio": 2.0})', "structs", DIFFERS),
+        ('DataPart(data={"task": task})', "structs", MANUAL),
+        ("print(task)", "serialization", DIFFERS),
+        ("pickle.dumps(task)", "serialization", MANUAL),
+        ("Task.model_json_schema()", "serialization", MANUAL),
+        ("task.model_dump(exclude_unset=True)", "serialization", DIFFERS),
+        ("print([task.status.state])", "enum-text", DIFFERS),
+        ("other.save(task.status.state)", "enum-text", DIFFERS),
+        ("task.status.state == other.wanted", "enum-text", DIFFERS),
+        ("TaskState.__members__", "enums", MANUAL),
+        ("getattr(task, other)", "kinds", MANUAL),
+        ("card.protocol_version", "card-fields", DIFFERS),
+        ("task.status, other = other", "assignments", MANUAL),
+        ("task.history[1:] = other", "lists", MANUAL),
+        ("await updater.update_status(TaskState.working, final=True)", "executors", DIFFERS),
+        ('raise ServerError(JSONRPCError(code=-1, message="m"))', "errors", DIFFERS),
+        ("ClientTaskManager()", "names", MANUAL),
+        ("BasePushNotificationSender(other, other)", "helpers", DIFFERS),
+        ("OAuthFlows(implicit=other, password=other)", "schemes", MANUAL),
+        ("class Mine(Task): pass", "subclasses", MANUAL),
+        ("ClientFactory(other, consumers=[other])", "client-setup", MANUAL),
+        ("other.status.state", "unknown", MANUAL),
+        ('other["method"] == "message/send"', "raw-client", MANUAL),
+        (f"print(httpx.post(other, json={SEND % '[]'}).json())", "raw-client", MANUAL),
+    ],
+)
+def test_marked(code, rule, outcome):
+    source = f"from a2a.client.client_task_manager import ClientTaskManager\n{PRELUDE}    {code}\n"
+    migrated = migrate_source(source)
+    last_line = migrated.code.count("\n")
+    here = {(f.rule, f.outcome) for f in migrated.findings if f.line == last_line - 1}
+    assert (rule, outcome) in here, migrated.code
+    assert migrate_source(migrated.code).code == migrated.code
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        'other.keep(reply["result"])',
+        'print(reply["result"])',
+        'reply["result"][other]',
+        'reply["result"]["status"] == {"state": "working"}',
+        'return reply["result"]',
+    ],
+)
+def test_a_hand_written_client_changes_all_at_once_or_not_at_all(use):
+    parts = '[{"kind": "text", "text": "hi"}]'
+    source = (
+        f"import httpx\ndef ask(other):\n"
+        f"    reply = httpx.post(other, json={SEND % parts}).json()\n    {use}\n"
+    )
+    migrated = migrate_source(source)
+    (finding,) = migrated.findings
+    assert finding.outcome is MANUAL
+    assert migrated.code.replace(f"    {finding.comment}\n", "") == source
