@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass, field
 from typing import Final, Protocol
 
 from a2a_translator.model import Event
@@ -17,6 +16,7 @@ from a2a_translator.vocabulary import (
     Operation,
     Version,
 )
+from msgspec import Struct, field
 
 from a2a_shims.http import Headers, Request
 
@@ -31,8 +31,7 @@ def dialect(version: Version, binding: str) -> Dialect:
     return "0.3-proto" if version == "0.3" and binding != JSONRPC else version
 
 
-@dataclass(slots=True)
-class Call:
+class Call(Struct):
     operation: Operation
     version: Version
     binding: str

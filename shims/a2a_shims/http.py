@@ -3,9 +3,9 @@
 import io
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass, field
 from typing import Any, Final, Protocol
 
+from msgspec import Struct, field
 from multidict import CIMultiDict
 
 Headers = CIMultiDict[str]
@@ -101,8 +101,7 @@ class Body:
                 yield chunk
 
 
-@dataclass(slots=True)
-class Request:
+class Request(Struct):
     verb: str
     path: str
     """Still percent-encoded, as is the query."""
@@ -121,8 +120,7 @@ class Request:
         return Request(verb, path, query, headers, Body(body), self.context)
 
 
-@dataclass(slots=True)
-class Response:
+class Response(Struct):
     status: int
     headers: Headers = field(default_factory=Headers)
     body: Body = field(default_factory=Body)

@@ -1,19 +1,17 @@
 """A caller's access to the agent, for the length of one call."""
 
-from dataclasses import dataclass
-
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
 from a2a_translator.model import Task
 from a2a_translator.params import Params, TaskParams
 from a2a_translator.reader import Result
 from a2a_translator.vocabulary import TERMINAL_STATES, Operation
+from msgspec import Struct
 
 from a2a_shims.calls import Call, Events, Link
 
 
-@dataclass(slots=True)
-class Session:
+class Session(Struct):
     """Everything asked through it carries the caller's own headers and tenant."""
 
     call: Call

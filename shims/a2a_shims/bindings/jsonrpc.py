@@ -23,10 +23,10 @@ def usable_id(envelope: Members) -> Raw:
         return ABSENT
 
 
-def envelope_fault(envelope: Members) -> Fault | None:
+def envelope_fault(envelope: Members, call_id: Raw) -> Fault | None:
     if envelope.get("jsonrpc", jsonrpc.VERSION) != jsonrpc.VERSION:
         return Fault(words.INVALID_REQUEST, 'The request\'s `jsonrpc` must be "2.0".')
-    if "id" in envelope and usable_id(envelope) is ABSENT:
+    if "id" in envelope and call_id is ABSENT:
         return Fault(words.INVALID_REQUEST, "The request's `id` must be a string or a number.")
     return None
 
@@ -51,7 +51,7 @@ class JsonRpcExchange(Exchange):
         return endpoint.path
 
     def _params(self) -> Params:
-        if fault := envelope_fault(self._envelope):
+        if fault := envelope_fault(self._envelope, self._id):
             raise fault
         written = self._envelope.get("params", NULL)
         return self._reader.params(self.call.operation, written, self.dialect, "$.params")

@@ -82,7 +82,8 @@ class Recognition:
         try:
             operation, version = jsonrpc.method_of(envelope)
         except TranslationError as error:
-            fault = rpc.envelope_fault(envelope) or Fault(words.METHOD_NOT_FOUND, error.cause)
+            malformed = rpc.envelope_fault(envelope, rpc.usable_id(envelope))
+            fault = malformed or Fault(words.METHOD_NOT_FOUND, error.cause)
             return UnknownMethod(root, _rpc_error(request, fault, envelope)) if root else None
         call = Call(operation, version, JSONRPC, request, losses=losses)
         exchange = rpc.JsonRpcExchange(call, self._settings, text, envelope)

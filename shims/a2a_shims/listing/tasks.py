@@ -153,9 +153,7 @@ def _row(owner: str, task: Task) -> Row:
 
 
 def _microseconds(timestamp: str) -> int:
-    whole, _, fraction = timestamp.removesuffix("Z").partition(".")
-    seconds = int(datetime.fromisoformat(f"{whole}+00:00").timestamp())
-    return seconds * 10**6 + int(fraction[:6].ljust(6, "0"))
+    return round(msgspec.convert(timestamp, datetime).timestamp() * 1e6)
 
 
 def _cursor(token: str) -> Cursor:

@@ -1,5 +1,6 @@
 """Who is calling, and by which URL."""
 
+import functools
 import ipaddress
 import re
 from collections.abc import Mapping
@@ -37,15 +38,12 @@ class Addresses:
 
     def fill_in(self, request: Request, scope: Mapping[str, Any]) -> None:
         headers, root = request.headers, root_of(scope)
-        scheme = scope.get("scheme", "http")
+        scheme, host = scope.get("scheme", "http"), headers.get("host", "")
         address, port = scope.get("server") or ("localhost", None)
-        local = f"[{address}]" if ":" in address else address
-        local = f"{local}:{port}" if port else local
         # A server may take its scheme from this header, though its own port is plain.
         own_scheme = "http" if "x-forwarded-proto" in headers and not self._has_tls else scheme
-        request.local_base = "" if "/" in address else f"{own_scheme}://{local}{root}"
+        request.local_base = "" if "/" in address else _base(own_scheme, "", address, port, root)
         request.client = (scope.get("client") or ("",))[0]
-        host = headers.get("host", "")
         if self.trusts(request.client):
             host = _first(headers, "x-forwarded-host") or host
             if (proto := _first(headers, "x-forwarded-proto")) in ("http", "https"):
@@ -54,9 +52,7 @@ class Addresses:
                 root = prefix or root
             hops = ",".join(headers.getall("x-forwarded-for", ())).replace(",", " ").split()
             request.client = next((h for h in reversed(hops) if not self.trusts(h)), request.client)
-        request.base = (
-            self._public_url or f"{scheme}://{host if _HOST.fullmatch(host) else local}{root}"
-        )
+        request.base = self._public_url or _base(scheme, host[:300], address, port, root)
 
     def vouch(self, request: Request, peer: str) -> None:
         """The agent trusts its neighbour's forwarding headers, so a stranger's must not pass."""
@@ -64,6 +60,14 @@ class Addresses:
             for name in _FORWARDING:
                 request.headers.popall(name, None)
         request.headers["x-forwarded-for"] = request.client
+
+
+@functools.lru_cache(64)
+def _base(scheme: str, host: str, address: str, port: int | None, root: str) -> str:
+    """By the host that the caller named, or else by the address that took the call."""
+    if not _HOST.fullmatch(host):
+        host = (f"[{address}]" if ":" in address else address) + (f":{port}" if port else "")
+    return f"{scheme}://{host}{root}"
 
 
 def root_of(scope: Mapping[str, Any]) -> str:
