@@ -116,7 +116,7 @@ def _rewrite(file: File, text: str, options: Options) -> Migrated:
 
 
 def _verify(code: str) -> None:
-    """Raise unless the code parses. Python's own parser is quick, but may be older than the code."""
+    """Raise unless the code parses. Python's parser is quick, but may be older than the code."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

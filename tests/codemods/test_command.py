@@ -10,7 +10,7 @@ import pytest
 
 OLD = "from a2a.types import TextPart\n\npart = TextPart(text='é')\n"
 NEW = "from a2a.types import Part\n\npart = Part(text='é')\n"
-DIFFERS = "from a2a.types import Task, TaskState\n\ndef f(t: Task):\n    TaskState.working\n    print(t)\n"
+DIFFERS = "from a2a.types import Role, Task\n\ndef f(t: Task):\n    Role.user\n    print(t)\n"
 MANUAL = "from a2a.client import A2AGrpcClient\n\nclient = A2AGrpcClient()\n"
 
 
@@ -126,7 +126,9 @@ def test_a_file_keeps_its_form(save, project, codemod):
 
 
 def test_new_lines_follow_the_file(project, codemod):
-    source = "from a2a.types import AgentCard, Task\n\ndef f(t: Task):\n\tprint(t)\n\treturn AgentCard(url=t.id)\n"
+    source = (
+        "from a2a.types import *\n\ndef f(t: Task):\n\tprint(t)\n\treturn AgentCard(url=t.id)\n"
+    )
     path = project({"a.py": source.replace("\n", "\r\n").encode()}) / "a.py"
     codemod(".")
     lines = path.read_bytes().splitlines(keepends=True)

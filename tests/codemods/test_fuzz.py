@@ -19,7 +19,7 @@ def test_code_with_no_a2a_in_it_survives_the_whole_analysis(module):
 
 
 def mangle(source, generator):
-    """Swap some expressions for others from the same program, which makes for odd but valid code."""
+    """Swap some expressions for others from the same program: odd, but valid, code."""
     tree = ast.parse(source)
     pool = [
         n

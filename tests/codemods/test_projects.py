@@ -120,7 +120,12 @@ def test_a_later_run_adds_to_the_support_module_and_keeps_edits(project, codemod
     support = root / "_a2a_support.py"
     assert "def plain" not in support.read_text()
     support.write_text(support.read_text().replace('"working"', '"busy"'))
-    main = "from a2a.types import DataPart\nimport tool\nprint(tool.state(), DataPart(data={'a': 1}).data['a'])"
+    main = """
+        import tool
+        from a2a.types import DataPart
+
+        print(tool.state(), DataPart(data={"a": 1}).data["a"])
+    """
     project({"main.py": main})
     codemod(".")
     assert on_new_sdk(root) == "busy 1\n"

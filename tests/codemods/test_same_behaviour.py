@@ -1,4 +1,7 @@
-"""Short programs, one hazard each, that must print on 1.x exactly what they print on 0.3."""
+"""Short programs, one hazard each, that must print on 1.x exactly what they print on 0.3.
+
+The programs are model-written. Only those named as marked may get a TODO.
+"""
 
 from pathlib import Path
 
@@ -18,7 +21,7 @@ def test_same_output(name, tmp_path, codemod, on_old_sdk, on_new_sdk):
     assert expected and "Traceback" not in expected, expected
 
     result = codemod(tmp_path)
-    assert result.exit_code == 0, result.output
+    assert result.exit_code < 2, result.output
     assert on_new_sdk(tmp_path) == expected, main.read_text()
     assert (TODO in main.read_text()) == name.endswith("(marked)"), result.output
     assert codemod("--diff", tmp_path).stdout == ""

@@ -31,6 +31,7 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
         ("Task.model_json_schema()", "serialization", MANUAL),
         ("task.model_dump(exclude_unset=True)", "serialization", DIFFERS),
         ("print([task.status.state])", "enum-text", DIFFERS),
+        ("print([t.status.state for t in [task]])", "enum-text", DIFFERS),
         ("other.save(task.status.state)", "enum-text", DIFFERS),
         ("task.status.state == other.wanted", "enum-text", DIFFERS),
         ("TaskState.__members__", "enums", MANUAL),

@@ -115,7 +115,7 @@ def _uses(facts: Facts, node: cst.BaseExpression) -> list[cst.BaseExpression]:
         case cst.For(target=variable):
             within = parent
         case cst.CompFor(target=variable):
-            within = next(n for n in facts.index.lineage(parent) if not isinstance(n, cst.CompFor))
+            within = facts.index.parent(facts.index.climb(parent, cst.CompFor))
         case _:
             return [node]
     return [name for name in facts.index.find(within, cst.Name) if name.value == path_of(variable)]

@@ -17,6 +17,7 @@ from a2a_codemods.analysis.values import (
     STR,
     UNKNOWN,
     Box,
+    Instance,
     Json,
     Text,
     Type,
@@ -101,6 +102,8 @@ class Library:
                 return facts.box("dict", call, only(Box("list", (call, ITEMS))))
             case "dict" | "collections.OrderedDict":
                 return self._dict(call, first)
+            case "dataclasses.asdict" | "vars":
+                return self._as_dict(call, first)
             case "json.dumps":
                 return facts.box("json", call, first) | STR
             case "json.loads" | "json.load" | "yaml.safe_load" | "tomllib.load":
@@ -112,6 +115,14 @@ class Library:
         for position, column in enumerate(columns):
             self.facts.store(row, position, column)
         return self.facts.box("list", call, only(row))
+
+    def _as_dict(self, call: cst.Call, instances: Type) -> Type:
+        box = Box("dict", call)
+        for instance in pick(instances, Instance):
+            for scope in self.facts.ancestry(instance.scope):
+                for name in sorted(scope.names):
+                    self.facts.store(box, name, self.facts.read(scope, name))
+        return only(box)
 
     def _dict(self, call: cst.Call, source: Type) -> Type:
         box = Box("dict", call)

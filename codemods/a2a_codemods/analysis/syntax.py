@@ -107,6 +107,10 @@ class Index:
     def enclosing(self, node: cst.CSTNode, node_type: type[Node]) -> Node | None:
         return next((n for n in self.lineage(node) if isinstance(n, node_type)), None)
 
+    def climb(self, node: cst.CSTNode, *through: type[cst.CSTNode]) -> cst.CSTNode:
+        """The outermost node that can be reached by going up through only these classes."""
+        return next(n for n in self.lineage(node) if not isinstance(self.parent(n), through))
+
     def scope(self, node: cst.CSTNode) -> cst.CSTNode:
         """The function or module whose body holds the node."""
         scopes = (cst.FunctionDef, cst.Module)

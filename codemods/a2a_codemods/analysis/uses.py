@@ -44,8 +44,7 @@ def use_of(facts: Facts, node: cst.CSTNode) -> Use:
     if (other := compared_with(facts, node)) is not None:
         if is_name(other, "None"):
             return Use.PASSED_ON if isinstance(parent, cst.Arg) else Use.NONE_TESTED
-        is_container = isinstance(getattr(parent, "operator", None), cst.In | cst.NotIn)
-        return Use.INSPECTED if is_container else Use.COMPARED
+        return Use.INSPECTED if is_searched(facts, node) else Use.COMPARED
     if field == "left" and isinstance(getattr(parent, "operator", None), cst.Or):
         return Use.DEFAULTED
     if facts.calls(facts.index.call_taking(node), *_INSPECTORS):
@@ -100,6 +99,14 @@ def compared_with(facts: Facts, node: cst.CSTNode) -> cst.BaseExpression | None:
     return None
 
 
+def is_searched(facts: Facts, node: cst.CSTNode) -> bool:
+    """Whether this is the right side of an `in` test."""
+    parent = facts.index.parent(node)
+    return isinstance(parent, cst.ComparisonTarget) and isinstance(
+        parent.operator, cst.In | cst.NotIn
+    )
+
+
 def is_mutated(facts: Facts, node: cst.CSTNode) -> bool:
     """Whether this very use changes the container: `x[k] = v`, `del x[k]` or `x.append(v)`."""
     parent, field, _ = facts.index.places[node]
@@ -129,6 +136,11 @@ def is_logged(facts: Facts, node: cst.CSTNode) -> bool:
     """Whether the value ends up in a log line or a failed assertion's text, which nothing reads."""
     index = facts.index
     return any(_logs(outer) or index.field(outer) == "msg" for outer in index.lineage(node))
+
+
+def is_diagnostic(facts: Facts, node: cst.CSTNode) -> bool:
+    """Whether the value is only logged, or worked into the text of an exception."""
+    return is_logged(facts, node) or facts.index.enclosing(node, cst.Raise) is not None
 
 
 def _logs(node: cst.CSTNode) -> bool:

@@ -120,9 +120,9 @@ class Method(Value):
 class Box(Value):
     """A container, known by where it was made. What it holds is in the cells `(box, key)`.
 
-    The kinds are list, tuple, set, dict and iterator; `repeated` and `map` for the containers
-    of a model; `json` for what json.dumps made and `parsed` for what json.loads did; `alias` for a type alias; `raised`
-    for what pytest.raises gives.
+    Beside list, tuple, set, dict and iterator, the kinds are `repeated` and `map` for a model's
+    own containers, `json` for what json.dumps made, `parsed` for what json.loads made, `alias`
+    for a type alias, and `raised` for what pytest.raises gives.
     """
 
     kind: str
@@ -164,6 +164,14 @@ def union(types: Iterable[Type]) -> Type:
 
 def pick(type_: Type, kind: type[SomeValue]) -> list[SomeValue]:
     return [value for value in type_ if type(value) is kind]
+
+
+def has(type_: Type, *kinds: type[Value]) -> bool:
+    return any(type(value) in kinds for value in type_)
+
+
+def boxes(type_: Type, *kinds: str) -> list[Box]:
+    return [box for box in pick(type_, Box) if box.kind in kinds]
 
 
 def sdk_names(type_: Type) -> set[str]:

@@ -2,8 +2,8 @@
 
 A shape is the name of a 0.3 model, `[]` and a shape for a list, `Json` for the user's own data,
 or one of: `Envelope` (a JSON-RPC response), `Event` (what a send or a stream gives), `Wrapper`
-(the same on REST, where it sits under a key), `File`, `Data` (a REST data part) `Error` (JSON-RPC's) and
-`Problem` (the body of a REST error).
+(the same on REST, where it sits under a key), `File`, `Data` (a REST data part), `Error` (on
+JSON-RPC) and `Problem` (an error on REST).
 """
 
 import re

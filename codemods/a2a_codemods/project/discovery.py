@@ -13,7 +13,7 @@ _SKIPPED_FOLDERS = {
     *(".git", ".hg", ".svn", ".tox", ".nox", ".ipynb_checkpoints"),
     *("__pycache__", "node_modules", "site-packages", "dist-packages"),
 }
-SOURCE_SUFFIXES = (".py", ".ipynb")
+_SOURCE_SUFFIXES = (".py", ".ipynb")
 
 _Ignores = list[tuple[Path, GitIgnoreSpec]]
 
@@ -66,6 +66,7 @@ def _walk(folder: Path, ignores: _Ignores) -> Iterator[Path]:
             skipped = is_environment or entry.name in _SKIPPED_FOLDERS
             if not skipped and not _is_ignored(path, ignores, is_folder=True):
                 yield from _walk(path, ignores)
-        elif entry.name.endswith(SOURCE_SUFFIXES) or declares_dependencies(path):
-            if not _is_ignored(path, ignores, is_folder=False):
-                yield path
+            continue
+        is_wanted = entry.name.endswith(_SOURCE_SUFFIXES) or declares_dependencies(path)
+        if is_wanted and not _is_ignored(path, ignores, is_folder=False):
+            yield path

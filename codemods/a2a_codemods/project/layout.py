@@ -14,7 +14,8 @@ from a2a_codemods.project import files
 from a2a_codemods.project.filter import is_test
 
 _IMPORT = re.compile(
-    r"\n[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n#;])*)|import[ \t]+([\w., \t]+))",
+    r"\n[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n#;])*)"
+    r"|import[ \t]+([\w., \t]+))"
 )
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _RUNS_AS_SCRIPT = re.compile(r"^if __name__ *== *.__main__.", re.MULTILINE)

@@ -1,5 +1,6 @@
 """Raises the a2a-sdk requirement to 1.x, and finds what else holds the SDK below it."""
 
+import functools
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -33,15 +34,18 @@ ONCE_INSTALLED = ("fastapi", "httpx_sse")
 SDK_NAME = r"a2a[-_.]sdk"
 _CLAUSE = r"(?:[<>=!~]=?=?)[ \t]*[\w.*+!]+"
 _REQUIREMENT = re.compile(
-    rf"""(?:^[ \t-]*|["'])(?:{SDK_NAME})(?:[ \t]*\[[^\]]*\])?(?![\w-])"""
-    rf"""(?P<version>(?:[ \t]*\(?{_CLAUSE}(?:[ \t]*,[ \t]*{_CLAUSE})*\)?)?)(?=[ \t]*(?:["';#@\\\r]|$))""",
+    rf"""(?:^[ \t-]*|["']){SDK_NAME}(?:[ \t]*\[[^\]]*\])?(?![\w-])"""
+    rf"(?P<version>(?:[ \t]*\(?{_CLAUSE}(?:[ \t]*,[ \t]*{_CLAUSE})*\)?)?)"
+    r"""(?=[ \t]*(?:["';#@\\\r]|$))""",
     re.IGNORECASE,
 )
 # Poetry and Pipenv: `a2a-sdk = "^0.3"` or `a2a-sdk = {version = "^0.3", extras = [...]}`.
 _TABLE_ENTRY = re.compile(
-    rf"""^[ \t]*"?{SDK_NAME}"?[ \t]*=[ \t]*(?:\{{.*?version[ \t]*=[ \t]*)?["'](?P<version>[^"']*)["']""",
+    rf"""^[ \t]*"?{SDK_NAME}"?[ \t]*=[ \t]*(?:\{{.*?version[ \t]*=[ \t]*)?"""
+    r"""["'](?P<version>[^"']*)["']""",
     re.IGNORECASE,
 )
+_SERVER_EXTRA = re.compile(r"""(["']?)http-server\1(?=\s*[],])""")
 _SCRIPT_METADATA = re.compile(r"(?ms)^# /// script\r?$.*?^# ///\r?$")
 
 
@@ -56,47 +60,43 @@ def names_the_sdk(text: str) -> bool:
     return "a2a" in text.lower() and re.search(SDK_NAME, text, re.IGNORECASE) is not None
 
 
-def update(path: Path, text: str, imported: Collection[str] = ()) -> tuple[str, list[Finding]]:
-    """The text with each 0.3 requirement raised. In a script, only its metadata is looked at.
+def update(path: Path, text: str, imported: Collection[str]) -> tuple[str, list[Finding]]:
+    """The text with each 0.3 requirement raised, and all else as it was.
 
-    `imported` holds those of the `ONCE_INSTALLED` packages that the project's code now imports.
+    `imported` holds those of the `ONCE_INSTALLED` packages that the project's code imports.
     """
     lines, findings = text.split("\n"), []
-    numbers: Iterable[int] = range(len(lines))
-    if path.suffix == ".py" and path.name != "setup.py":
-        block = _SCRIPT_METADATA.search(text)
-        numbers = (
-            range(text.count("\n", 0, block.start()), text.count("\n", 0, block.end()))
-            if block
-            else ()
-        )
-    for number in numbers:
+    undeclared = [name for name in imported if not re.search(name.replace("_", "[-_]"), text)]
+    for number in _declaring_lines(path, text):
         line = lines[number]
-        if line.lstrip().startswith(("keywords", "name")) or (
-            line.lstrip().startswith("#") and path.suffix != ".py"
-        ):
-            continue
         match = _TABLE_ENTRY.search(line) or _REQUIREMENT.search(line)
         if not match or _is_on_1_x(match["version"]):
             continue
-        rest = line[match.end() :].strip()
-        if rest.startswith(("@", "\\")):
-            advice = f"this is fixed to a URL or to hashes; point it at a2a-sdk {VERSION} or later"
-            findings.append(Finding(number + 1, RULE.id, Outcome.MANUAL, advice))
+        report = functools.partial(Finding, number + 1, RULE.id)
+        if line[match.end() :].strip().startswith(("@", "\\")):
+            advice = f"this is fixed to a URL or to hashes; point it at {VERSION} or later"
+            findings.append(report(Outcome.MANUAL, advice))
             continue
-        is_pinned = re.match(r"\s*\(?(==|\d)", match["version"]) and "*" not in match["version"]
+        is_pinned = re.fullmatch(r"[ (]*(==)? *[\d.]+\)?", match["version"])
         wanted = f"=={VERSION}" if is_pinned else f">={VERSION},<2"
-        lines[number] = line[: match.start("version")] + wanted + line[match.end("version") :]
-        findings.append(Finding(number + 1, RULE.id, Outcome.REWRITTEN))
-        missing = [name for name in imported if not re.search(name.replace("_", "[-_]"), text)]
-        if "fastapi" in missing and "http-server" in line:
-            lines[number] = re.sub(
-                r"""(["']?)http-server\1(?=\s*[],])""", r"\1fastapi\1,\g<0>", lines[number]
-            )
-        if "httpx_sse" in missing:
+        line = line[: match.start("version")] + wanted + line[match.end("version") :]
+        lines[number] = (
+            _SERVER_EXTRA.sub(r"\1fastapi\1,\g<0>", line) if "fastapi" in undeclared else line
+        )
+        findings.append(report(Outcome.REWRITTEN))
+        if "httpx_sse" in undeclared:
             advice = "a2a-sdk no longer installs httpx-sse, which this project imports; add it"
-            findings.append(Finding(number + 1, RULE.id, Outcome.MANUAL, advice))
+            findings.append(report(Outcome.MANUAL, advice))
     return "\n".join(lines), findings
+
+
+def _declaring_lines(path: Path, text: str) -> Iterable[int]:
+    """The indexes of the lines that can hold a requirement. In a script, only its metadata can."""
+    if path.suffix == ".py" and path.name != "setup.py":
+        block = _SCRIPT_METADATA.search(text)
+        return range(*(text.count("\n", 0, offset) for offset in block.span())) if block else ()
+    others = ("#", "keywords", "name")
+    return (i for i, line in enumerate(text.split("\n")) if not line.lstrip().startswith(others))
 
 
 def _is_on_1_x(version: str) -> bool:

@@ -187,7 +187,7 @@ def _support(path: Path, names: set[str], options: Options) -> Change:
 
 
 def write(changes: Sequence[Change]) -> None:
-    """Write every change, or none: a half-migrated project would not migrate right a second time."""
+    """Write every change, or none: a project left half done would be misread by the next run."""
     pending = [change for change in changes if change.changed]
     for change in pending:
         try:

@@ -1,17 +1,16 @@
-"""Plans the edits to how a hand-written client reads replies, events and cards."""
+"""Goes through each use that a hand-written client makes of a reply, an event or a card."""
 
 import functools
 import re
-from collections.abc import Callable, Mapping
 
 import libcst as cst
 from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.library import COLLECTORS, PASS_THROUGH, PICKERS
-from a2a_codemods.analysis.syntax import is_name, items_of, method_name, receiver, text_of
+from a2a_codemods.analysis.syntax import is_name, items_of, method_name, receiver
 from a2a_codemods.analysis.uses import (
     compared_with,
-    is_logged,
+    is_diagnostic,
     is_serialized,
     is_shown,
     is_tested,
@@ -19,32 +18,11 @@ from a2a_codemods.analysis.uses import (
     outermost,
 )
 from a2a_codemods.analysis.values import Box, Function, Instance, Scope, Wire, pick
-from a2a_codemods.raw.plan import Client, Edit, Plan
+from a2a_codemods.raw.keys import Reading
+from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import KeyRead, key_read
 from a2a_codemods.rewrite.file import File
-from a2a_codemods.sdk import changes
 
-_FILE_KEYS = {**vocabulary.FILE_MEMBERS, "fileWithUri": "url"}
-_CARD_INTERFACE = {
-    "url": "url",
-    "preferredTransport": "protocolBinding",
-    "protocolVersion": "protocolVersion",
-}
-_NO_SIMPLE_FORM = {
-    ("AgentCard", "additionalInterfaces"),
-    ("AgentCard", "security"),
-    ("AgentCard", "securitySchemes"),
-    ("AgentSkill", "security"),
-    ("AgentCapabilities", "stateTransitionHistory"),
-    ("File", "fileWithBytes"),
-    ("Error", "data"),
-}
-# 1.0 leaves out what is empty or false.
-_OMITTED = {
-    **dict.fromkeys(["skills", "tags", "defaultInputModes", "defaultOutputModes"], "[]"),
-    **dict.fromkeys(["append", "lastChunk"], "False"),
-}
-_ERROR_KEYS = {"message": "message", "detail": "message", "title": "message", "code": "code"}
 _STATUS_TEST = re.compile(r"status_code|\.status\b|is_error|is_success|\.ok\b")
 # Library functions that neither look inside a value nor hide it from the analysis.
 _TRANSPARENT = {
@@ -94,14 +72,10 @@ class ReplyPlanner:
             )
             self.plan.refuse(clients, f"{self.plan.quote(shown)} {what}")
 
-    def _is_diagnostic(self, node: cst.CSTNode) -> bool:
-        is_raised = self.facts.index.enclosing(node, cst.Raise) is not None
-        return is_raised or is_logged(self.facts, node)
-
     def _is_output(self, node: cst.CSTNode) -> bool:
         return (
             (is_shown(self.facts, node) or is_serialized(self.facts, node))
-            and not self._is_diagnostic(node)
+            and not is_diagnostic(self.facts, node)
             and self.facts.index.call_taking(node) not in self.facts.requests
         )
 
@@ -164,24 +138,31 @@ class ReplyPlanner:
         )
 
     def _decoded(self, node: cst.CSTNode, wires: list[Wire], clients: set[Client]) -> None:
-        facts = self.facts
         shapes = {value.shape for value in wires}
-        if read := key_read(facts, node):
-            rest = {facts.requests[value.request].rest for value in wires}
-            edit = self._read(read, shapes, clients, rest=any(rest))
-            if edit and (len(rest) > 1 or is_written(facts, read.node) or self._is_shared(node)):
-                self._refuse(clients, read.node, "is not only a read of this agent's replies")
-            elif edit:
-                self.plan.edit(clients, *edit)
+        if read := key_read(self.facts, node):
+            self._keyed(read, wires, clients)
         elif shapes == {"Error"}:
             if self._is_output(node):
-                self.plan.edit(
-                    clients,
-                    node,
-                    lambda file: file.differs(node, "a 1.0 error also has details under `data`"),
-                )
+                note = "a 1.0 error also has details under `data`"
+                self.plan.edit(clients, node, lambda file: file.differs(node, note))
         elif not self._is_harmless(node, is_list=all(shape.startswith("[]") for shape in shapes)):
             self._refuse(clients, node, "passes on the 0.3 JSON")
+
+    def _keyed(self, read: KeyRead, wires: list[Wire], clients: set[Client]) -> None:
+        facts = self.facts
+        shapes = {value.shape for value in wires}
+        bindings = {facts.requests[value.request].rest for value in wires}
+        # On REST, `message` is a reply's own key and an error's too.
+        if "Wrapper" in shapes and self._is_on_error_path(read.node) and is_shown(facts, read.node):
+            shapes = {"Problem"}
+        reading = Reading(facts, read, shapes, rest=any(bindings))
+        if reading.has_no_simple_form and not is_diagnostic(facts, read.node):
+            self._refuse(clients, read.owner, "reads something that has another shape in 1.0")
+        elif edit := reading.edit():
+            if len(bindings) > 1 or is_written(facts, read.node) or self._is_shared(read.owner):
+                self._refuse(clients, read.owner, "is not only a read of this agent's replies")
+            else:
+                self.plan.edit(clients, *edit)
 
     def _is_shared(self, node: cst.CSTNode) -> bool:
         """Whether other JSON, or a dict of the program's own, can get here too."""
@@ -199,7 +180,7 @@ class ReplyPlanner:
         """Whether a use other than reading a key depends on nothing that changes."""
         facts = self.facts
         parent, field, _ = facts.index.places[node]
-        if self._is_diagnostic(node) or is_tested(facts, node) or is_written(facts, node):
+        if is_diagnostic(self.facts, node) or is_tested(facts, node) or is_written(facts, node):
             return True
         if self._is_output(node) or self._leaves_the_project(node) or field == "subject":
             return False
@@ -217,136 +198,3 @@ class ReplyPlanner:
         if not call or node in facts.parameters or facts.calls(call, *_TRANSPARENT):
             return True
         return method_name(call) is not None and bool(pick(facts.type_of(receiver(call)), Box))
-
-    def _read(
-        self, read: KeyRead, shapes: set[str], clients: set[Client], *, rest: bool
-    ) -> tuple[cst.CSTNode, Edit] | None:
-        node, key = read.node, read.key
-        result = {value.shape for value in pick(self.facts.type_of(node), Wire)}
-        if any((shape, key) in _NO_SIMPLE_FORM for shape in shapes) and not self._is_diagnostic(
-            node
-        ):
-            self._refuse(clients, read.owner, "reads something that has another shape in 1.0")
-            return None
-
-        def owner(file: File) -> str:
-            return file.operand(read.owner)
-
-        def through(function: str, argument_: Callable[[File], str]) -> tuple[cst.CSTNode, Edit]:
-            return node, lambda file: f"{file.support(function)}({argument_(file)})"
-
-        def renamed(new_key: str, within: str = "") -> tuple[cst.CSTNode, Edit]:
-            return node, lambda file: read.of(file, owner(file) + _path(file, within), new_key)
-
-        is_event = not shapes.isdisjoint({"Event", *changes.EVENTS})
-        if (
-            rest
-            and key in _ERROR_KEYS
-            and (
-                "Problem" in shapes
-                or shapes == {"Task"}
-                or ("Wrapper" in shapes and key != "message")
-                or (
-                    "Wrapper" in shapes
-                    and self._is_on_error_path(node)
-                    and is_shown(self.facts, node)
-                )
-            )
-        ):
-            return node, lambda file: read.of(
-                file, f"{owner(file)}.get({file.text('error')}, {{}})", _ERROR_KEYS[key]
-            )
-        if key == "kind" and (is_event or "Part" in shapes) and not rest:
-            return (
-                (node, lambda file: read.answering("True"))
-                if read.is_test
-                else self._kind(read, is_part=not is_event)
-            )
-        if key == "final" and is_event:
-            return (
-                (
-                    node,
-                    lambda file: read.answering(
-                        f"{file.support('kind_of')}({owner(file)}) == {file.text('status-update')}"
-                    ),
-                )
-                if read.is_test
-                else through("is_final", owner)
-            )
-        if key == "file" and "Part" in shapes:
-            return node, functools.partial(_file, read=read)
-        if "File" in shapes and key in _FILE_KEYS:
-            return renamed(_FILE_KEYS[key])
-        if rest and key == "content" and "Message" in shapes:
-            return renamed("parts")
-        if "AgentCard" in shapes and key in _CARD_INTERFACE:
-            return renamed(_CARD_INTERFACE[key], "supportedInterfaces.0")
-        if "AgentCard" in shapes and key == "supportsAuthenticatedExtendedCard":
-            return renamed("extendedAgentCard", "capabilities")
-        if read.is_test:
-            return None
-        if "Event" in result and key == "result":
-            return through("unwrap", lambda file: file.rest(node))
-        if key == "data" and "Data" in shapes:
-            return node, owner
-        if "Json" in result and not rest and not is_tested(self.facts, node):
-            return through("whole_numbers", lambda file: file.rest(node))
-        if key in ("state", "role") and ("TaskStatus" in shapes or is_event):
-            return self._enum(
-                node, vocabulary.STATES if key == "state" else vocabulary.ROLES, rest=rest
-            )
-        if key in _OMITTED and isinstance(node, cst.Subscript) and "Error" not in shapes:
-            return node, lambda file: f"{owner(file)}.get({file.text(key)}, {_OMITTED[key]})"
-        return None
-
-    def _literals_compared_with(self, node: cst.CSTNode) -> tuple[cst.Comparison, list[str]] | None:
-        comparison = self.facts.index.parent(node)
-        if not isinstance(comparison, cst.Comparison) or len(comparison.comparisons) > 1:
-            return None
-        other = comparison.comparisons[0].comparator
-        texts = [text_of(item) for item in items_of(other) or [other]]
-        return (comparison, [text for text in texts if text]) if all(texts) else None
-
-    def _kind(self, read: KeyRead, *, is_part: bool) -> tuple[cst.CSTNode, Edit]:
-        comparison, kinds = self._literals_compared_with(read.node) or (None, [])
-        if comparison and is_part and kinds in (["text"], ["data"]):
-            is_negated = isinstance(comparison.comparisons[0].operator, cst.NotEqual | cst.NotIn)
-            operator = "not in" if is_negated else "in"
-            return (
-                comparison,
-                lambda file: f"{file.text(kinds[0])} {operator} {file.operand(read.owner)}",
-            )
-        return read.node, lambda file: f"{file.support('kind_of')}({file.code(read.owner)})"
-
-    def _enum(
-        self, node: cst.BaseExpression, names: Mapping[str, str], *, rest: bool
-    ) -> tuple[cst.CSTNode, Edit] | None:
-        if rest:
-            return None
-        comparison, texts = self._literals_compared_with(node) or (None, [])
-        if not comparison or not all(text in names for text in texts) or "unknown" in texts:
-            return node, lambda file: f"{file.support('short_name')}({file.rest(node)})"
-        other = comparison.comparisons[0].comparator
-
-        def edit(file: File) -> str:
-            return re.sub(
-                r"[a-z-]+(?=['\"])", lambda match: names.get(match[0], match[0]), file.raw(other)
-            )
-
-        return other, edit
-
-
-def _path(file: File, dotted: str) -> str:
-    steps = dotted.split(".") if dotted else []
-    return "".join(f"[{step if step.isdigit() else file.text(step)}]" for step in steps)
-
-
-def _file(file: File, read: KeyRead) -> str:
-    """A part's `file` is now the part itself."""
-    part = file.operand(read.owner)
-    if isinstance(read.node, cst.Subscript):
-        return part
-    is_file = f"{file.support('kind_of')}({part}) == {file.text('file')}"
-    if read.is_test:
-        return read.answering(is_file)
-    return f"{part} if {is_file} else {file.code(read.default) if read.default else 'None'}"

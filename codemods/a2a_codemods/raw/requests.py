@@ -10,12 +10,11 @@ from a2a_translator import vocabulary
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.syntax import (
     argument,
-    find,
     is_fully_keyed,
     keyed_values,
     text_of,
 )
-from a2a_codemods.analysis.uses import Use, is_logged, is_shown, use_of
+from a2a_codemods.analysis.uses import Use, is_diagnostic, is_shown, use_of
 from a2a_codemods.analysis.values import (
     FOREIGN,
     NONE,
@@ -26,6 +25,7 @@ from a2a_codemods.analysis.values import (
     Type,
     Value,
     Wire,
+    has,
     pick,
     union,
 )
@@ -33,7 +33,7 @@ from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.rewrite.arguments import Arguments, Entries, dict_entries
 from a2a_codemods.rewrite.file import File
-from a2a_codemods.rules.common import negated
+from a2a_codemods.rules.common import may_be_none, negated
 
 _OLD_ROUTE = re.compile(r"/v1(?:/card\b|(?=/(?:message|tasks)))")
 _SUPPORTED = {
@@ -109,28 +109,9 @@ class RequestPlanner:
         call = self.call
         if any(arg.star for arg in call.args):
             self._refuse("its headers could not be seen")
-        is_urllib = wire.sender_name(self.facts, call) == "Request"
         if wire.sender_name(self.facts, call) in ("urlopen", "open"):
             self._refuse("urlopen takes no headers; build a Request")
-
-        def edit(file: File) -> str:
-            arguments = Arguments(file, call, ["url", "data", "headers"] if is_urllib else [])
-            headers, version = arguments["headers"], file.text("1.0")
-            if isinstance(headers, cst.Dict):
-                entries = Entries(file, headers)
-                entries.put(vocabulary.VERSION_HEADER, version)
-                code = entries.render()
-            else:
-                others = [f"**{file.operand(headers)}"] if headers else []
-                if headers and self.facts.type_of(headers) >= NONE:
-                    others = [f"**({file.operand(headers)} or {{}})"]
-                code = file.bracketed(
-                    "{", [*others, f"{file.text(vocabulary.VERSION_HEADER)}: {version}"], "}"
-                )
-            arguments.put("headers", code)
-            return arguments.render()
-
-        self.plan.edit(self.clients, call, edit)
+        self.plan.edit(self.clients, call, lambda file: with_version(file, call, "1.0"))
 
     def _each(
         self,
@@ -155,6 +136,8 @@ class RequestPlanner:
         for box in gathered if plan == self._params else ():
             self._gathered_params(box)
         for box, display in written:
+            if isinstance(display, cst.Call) and not self.facts.calls(display, "dict"):
+                self._refuse(f"{what} is not written out as a dict here")
             keys = keyed_values(display)
             if late := [k for k in _CHANGED_KEYS if k not in keys and self.facts.read(box, k)]:
                 self._refuse(f"`{late[0]}` is set after {what} is made")
@@ -166,9 +149,11 @@ class RequestPlanner:
     def _gathered_params(self, box: Box) -> None:
         """Parameters that a helper takes as `**params` are written in its callers' keywords."""
         self._members(box)
+        assert isinstance(box.origin, cst.Param)
+        helper = self.facts.index.scope(box.origin)
         for call in self.facts.everywhere(cst.Call):
             functions = pick(self.facts.type_of(call.func), Function)
-            is_caller = any(box.origin in find(f.scope.node, cst.Param) for f in functions)
+            is_caller = any(f.scope.node is helper for f in functions)
             if is_caller and argument(call, None, "historyLength"):
                 edit = functools.partial(_edit_dict, display=call, change=_drop_zero_length)
                 self.plan.edit(self.clients, call, edit)
@@ -276,29 +261,37 @@ def other_uses(plan: Plan, claimed: Mapping[Value, set[Client]]) -> None:
     """Refuse a client whose payload or method name the program also looks at for itself."""
     facts = plan.facts
     for node, type_ in list(facts.types.items()):
-        if not (pick(type_, Box) or pick(type_, Text)) or isinstance(node, cst.ImportAlias):
+        if not has(type_, Box, Text) or isinstance(node, cst.ImportAlias):
             continue
         call, parent = facts.index.call_taking(node), facts.index.parent(node)
-        is_shown_ = (
-            is_shown(facts, node)
-            and not is_logged(facts, node)
-            and not facts.index.enclosing(node, cst.Raise)
-        )
         goes_to_sdk = call is not None and bool(facts.symbol(call.func) or facts.sdk_method(call))
-        values = facts.contents(type_) if is_shown_ or goes_to_sdk else type_
-        for value in values & claimed.keys():
+        is_printed = is_shown(facts, node) and not is_diagnostic(facts, node)
+        held = facts.contents(type_) if is_printed or goes_to_sdk else type_
+        for value in held & claimed.keys():
             if isinstance(value, Text):
-                is_used = (
-                    (is_shown_ and not isinstance(parent, cst.FormattedStringExpression))
-                    or (is_shown_ and value.value in wire.OLD_METHODS)
-                ) or use_of(facts, node) is Use.COMPARED
+                # A route that is formatted into a longer URL is on its way to being sent.
+                is_used = is_printed and (call is not None or value.value in wire.OLD_METHODS)
+                is_used |= use_of(facts, node) is Use.COMPARED
             else:
                 read = key_read(facts, node)
-                is_used = (
-                    is_shown_ or goes_to_sdk or (read is not None and read.key in _CHANGED_KEYS)
-                )
+                is_used = is_printed or goes_to_sdk or bool(read and read.key in _CHANGED_KEYS)
             if is_used and parent not in plan.edits:
-                plan.refuse(
-                    claimed[value],
-                    f"{plan.quote(facts.index.parent(parent) if isinstance(parent, cst.Arg) else parent)} also uses what is sent",
-                )
+                plan.refuse(claimed[value], f"{plan.quote(call or parent)} also uses what is sent")
+
+
+def with_version(file: File, call: cst.Call, version: str) -> str:
+    """The request, with a header that says which version it speaks."""
+    is_urllib = wire.sender_name(file.facts, call) == "Request"
+    arguments = Arguments(file, call, ["url", "data", "headers"] if is_urllib else [])
+    headers = arguments["headers"]
+    if isinstance(headers, cst.Dict):
+        entries = Entries(file, headers)
+        entries.put(vocabulary.VERSION_HEADER, file.text(version))
+        arguments.put("headers", entries.render())
+        return arguments.render()
+    items = [f"{file.text(vocabulary.VERSION_HEADER)}: {file.text(version)}"]
+    if headers:
+        given = file.operand(headers)
+        items.insert(0, f"**({given} or {{}})" if may_be_none(file, headers) else f"**{given}")
+    arguments.put("headers", file.bracketed("{", items, "}"))
+    return arguments.render()

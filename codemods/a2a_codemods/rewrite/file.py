@@ -158,19 +158,14 @@ class File:
         return layout.last_indent(code[: max(code.find(self.raw(node)), 0)])
 
     def _unwrapped(self, node: cst.CSTNode, like: cst.CSTNode, *, atomic: bool) -> str:
-        if getattr(node, "lpar", ()):
-            code = self.source(node, like)
-            if "\n" in code:
-                return code
-            node = (
-                node.with_changes(lpar=(), rpar=())
-                if not layout.always_parenthesized(node)
-                else node
-            )
+        """The text of an expression, in only such parentheses as its new place may need."""
         code = self.source(node, like)
-        bare = not getattr(node, "lpar", ())
-        loose = layout.always_parenthesized(node) or (atomic and not layout.is_atom(node))
-        return f"({code})" if bare and loose else code
+        if getattr(node, "lpar", ()):
+            if "\n" in code or layout.always_parenthesized(node):
+                return code
+            code = self.raw(node.with_changes(lpar=(), rpar=()))
+        is_loose = layout.always_parenthesized(node) or (atomic and not layout.is_atom(node))
+        return f"({code})" if is_loose else code
 
     # Asking the rules
 
@@ -210,45 +205,41 @@ class File:
     def _replace(
         self, node: cst.CSTNode, replacement: Replacement, rule: Rule
     ) -> list[cst.CSTNode]:
-        if isinstance(replacement, str):
-            if replacement == self.source(node, node):
-                return [node]
-            results = self._parse(node, replacement)
-        else:
+        results: list[cst.CSTNode]
+        if not isinstance(replacement, str):
             results = (
-                [replacement] if isinstance(replacement, cst.CSTNode) else list(replacement or ())
+                [replacement] if isinstance(replacement, cst.CSTNode) else [*(replacement or ())]
             )
+        elif replacement == self.source(node, node):
+            results = [node]
+        elif isinstance(node, cst.BaseExpression):
+            results = [self._parse_expression(replacement, instead_of=node)]
+        else:
+            results = self._parse_statements(replacement)
         if results != [node] and not isinstance(node, cst.Module):
             self._report(node, rule, Outcome.REWRITTEN)
         return results
 
-    def _parse(self, node: cst.CSTNode, code: str) -> list[cst.CSTNode]:
-        config = self.module.tree.config_for_parsing
-        if not isinstance(node, cst.BaseExpression):
-            lines = cst.parse_module(code, config).body
-            return [
-                small
-                for line in lines
-                for small in cst.ensure_type(line, cst.SimpleStatementLine).body
-            ]
-        multiline = "\n" in code
-        code = layout.reindent(code, self.margin(node)) if multiline else code
-        parsed = cst.parse_expression(f"({code})", config)
-        bare = (
-            parsed.with_changes(lpar=parsed.lpar[1:], rpar=parsed.rpar[:-1])
-            if len(parsed.lpar) > 1 or not layout.always_parenthesized(parsed)
-            else parsed
-        )
-        parent, field, _ = self.index.places[node]
+    def _parse_statements(self, code: str) -> list[cst.CSTNode]:
+        lines = cst.parse_module(code, self.module.tree.config_for_parsing).body
+        return [
+            each for line in lines for each in cst.ensure_type(line, cst.SimpleStatementLine).body
+        ]
+
+    def _parse_expression(self, code: str, instead_of: cst.BaseExpression) -> cst.BaseExpression:
+        is_multiline = "\n" in code
+        code = layout.reindent(code, self.margin(instead_of)) if is_multiline else code
+        # The parentheses let the code span lines. They stay only if it needs them for that.
+        enclosed = cst.parse_expression(f"({code})", self.module.tree.config_for_parsing)
+        if layout.always_parenthesized(enclosed) and len(enclosed.lpar) == 1:
+            return enclosed
+        bare = enclosed.with_changes(lpar=enclosed.lpar[1:], rpar=enclosed.rpar[:-1])
         if bare.lpar:
-            return [bare]
-        if node.lpar and (not layout.is_atom(bare) or "\n" in self.raw(node)):
-            return [bare.with_changes(lpar=node.lpar, rpar=node.rpar)]
-        enclosed = isinstance(parent, cst.Arg | cst.Element | cst.DictElement)
-        spills = (
-            multiline
-            and not enclosed
-            and not layout.is_atom(bare)
-            and not isinstance(bare, cst.Await)
-        )
-        return [parsed if spills or layout.needs_parentheses(bare, parent, field) else bare]
+            return bare
+        if instead_of.lpar and (not layout.is_atom(bare) or "\n" in self.raw(instead_of)):
+            return bare.with_changes(lpar=instead_of.lpar, rpar=instead_of.rpar)
+        parent, field, _ = self.index.places[instead_of]
+        is_in_brackets = isinstance(parent, cst.Arg | cst.Element | cst.DictElement)
+        is_self_contained = layout.is_atom(bare) or isinstance(bare, cst.Await)
+        spills = is_multiline and not (is_in_brackets or is_self_contained)
+        return enclosed if spills or layout.needs_parentheses(bare, parent, field) else bare

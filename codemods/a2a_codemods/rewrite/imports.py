@@ -191,7 +191,7 @@ class _Plan:
                     *([] if getattr(statement, "leading_lines", ()) else [cst.EmptyLine()]),
                 ]
             body.append(self._within(statement))
-        return body + self._run(run)
+        return [*body, *self._run(run)]
 
     def _run(self, lines: list[cst.SimpleStatementLine]) -> Sequence[cst.CSTNode]:
         originals = [self.originals.get(line) for line in lines]

@@ -98,7 +98,8 @@ class Names:
     def _visible(self, at: cst.CSTNode) -> list[Binding]:
         """The imports in force at a node, innermost first."""
         index = self.facts.index
-        scopes = [n for n in index.lineage(at) if isinstance(n, cst.FunctionDef | cst.Module)]
+        kinds = (cst.FunctionDef, cst.Module)
+        scopes: list[cst.CSTNode] = [n for n in index.lineage(at) if isinstance(n, kinds)]
         annotating = index.in_annotation(at)
         in_body = any(
             index.field(n) == "body" and index.parent(n) is scopes[0] for n in index.lineage(at)

@@ -95,7 +95,9 @@ def render(names: Iterable[str], existing: str = "", *, versions: Sequence[str])
     ]
     end = (head[-1].end_lineno or 1) if head else 1
     lines[end:end] = ["", block] if block else []
-    return "\n\n\n".join(["\n".join(lines), *bodies]) + "\n"
+    # As isort has it: two blank lines before a function or a class, and one before a constant.
+    gap = "\n\n\n" if existing or bodies[0].startswith(("def", "async", "class")) else "\n\n"
+    return "\n".join(lines) + gap + "\n\n\n".join(bodies) + "\n"
 
 
 def _import_block(imports: Iterable[_Import]) -> str:

@@ -122,8 +122,8 @@ def kept_builder(node: cst.Call, file: File) -> str | None:
     _note_lost_options(file, arguments)
     for name in ("extended_agent_card", "extended_card_modifier", "max_content_length", _PATHS[2]):
         arguments.drop(name)
-    if name := card_variable(file, node) if not method else None:
-        arguments.put("agent_card", name)
+    if not method and (card := card_variable(file, node)):
+        arguments.put("agent_card", card)
     if not method or method.name == "__init__":
         arguments.fit(["agent_card", "http_handler"])
     return arguments.render()

@@ -45,7 +45,7 @@ def _held_elsewhere(job: Job) -> set[str]:
 @RULE.on(cst.Assign)
 def assign(node: cst.Assign, file: File) -> str | None:
     assigned = assigned_field(file, node)
-    if not assigned or not assigned[1].on_message or not assigned[1].new:
+    if not assigned or not assigned[1].on_message or not (new := assigned[1].new):
         return None
     (target, access), value = assigned, node.value
     owner, name = holder(file, target, access), file.text(access.new_name)
@@ -57,17 +57,15 @@ def assign(node: cst.Assign, file: File) -> str | None:
         and may_be_none(file, value)
         and not isinstance(value, cst.BinaryOperation)
     )
-    is_scalar = access.new.type == "scalar" and not access.is_container
-    if (is_scalar or access.is_struct or access.name == "timestamp") and not may_be_unset:
-        return (
-            f"{file.code(target)} = {file.code(value)}"
-            if access.name != "timestamp"
-            else file.call(file.support("set_field"), owner, name, file.code(value))
-        )
-    if is_scalar and access.old.bare_type == "str" and not access.new.presence:
+    is_scalar = new.type == "scalar" and not access.is_container
+    if (is_scalar or access.is_struct) and not may_be_unset:
+        return f"{file.code(target)} = {file.code(value)}"
+    if is_scalar and access.old.bare_type == "str" and not new.presence:
         return f"{file.code(target)} = {file.operand(value)} or {file.text('')}"
     is_held = access.name in file.job.derive(_held_elsewhere)
-    if access.is_submessage and not (may_be_unset or is_held or access.is_struct):
+    if access.is_submessage and not (
+        may_be_unset or is_held or new.type in ("Struct", "Timestamp")
+    ):
         return file.call(f"{owner}.{access.new_name}.CopyFrom", file.code(value))
     return file.call(file.support("set_field"), owner, name, file.code(value))
 

@@ -8,7 +8,7 @@ from a2a_codemods.rules.common import assigned_field
 
 RULE = Rule(
     id="card-fields",
-    reason="What was read from the top of a card is now in its first interface or its capabilities.",
+    reason="What was at the top of a card is now in its first interface or its capabilities.",
     before="""
         from a2a.types import AgentCard
 

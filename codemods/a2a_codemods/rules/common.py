@@ -13,10 +13,13 @@ from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import (
     FOREIGN,
     NONE,
-    Box,
+    Class,
+    Instance,
     Sdk,
     SdkName,
     Type,
+    boxes,
+    has,
     is_vague,
     only,
     pick,
@@ -175,7 +178,7 @@ def negated(test: str) -> str:
 
 def holds_repeated(type_: Type) -> bool:
     """Whether this may be one of a message's own lists or maps, which are not list or dict."""
-    return any(box.kind in ("repeated", "map") for box in pick(type_, Box))
+    return bool(boxes(type_, "repeated", "map"))
 
 
 def survey_servers(job: Job) -> Servers:
@@ -253,3 +256,15 @@ def constant_value(file: File, node: cst.CSTNode) -> str | None:
         value = OLD[enum].members.get(node.attr.value)
         return str(value) if value else None
     return None
+
+
+def names_it_directly(file: File, node: cst.BaseExpression) -> bool:
+    """Whether this is a class's own name, and not that of a variable that holds one."""
+    if isinstance(node, cst.Attribute):
+        return not has(file.facts.type_of(node.value), Instance, Class)
+    if not isinstance(node, cst.Name):
+        return False
+    if not has(file.facts.contents(file.facts.type_of(node)), SdkName) or node.value in OLD:
+        return True
+    is_imported = any(binding.imported.local == node.value for binding in file.names.bindings)
+    return node.value == MADE_UP or (is_imported and has(file.facts.type_of(node), SdkName))

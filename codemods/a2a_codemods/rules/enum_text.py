@@ -1,6 +1,6 @@
 import libcst as cst
 
-from a2a_codemods.analysis.facts import Slot
+from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.library import COLLECTORS, PASS_THROUGH
 from a2a_codemods.analysis.syntax import (
     argument,
@@ -8,6 +8,7 @@ from a2a_codemods.analysis.syntax import (
     items_of,
     key_of,
     method_name,
+    parameters_of,
     receiver,
     text_of,
 )
@@ -15,6 +16,7 @@ from a2a_codemods.analysis.uses import (
     compared_with,
     declared_destination,
     is_logged,
+    is_searched,
     is_serialized,
     is_shown,
     is_tested,
@@ -36,6 +38,8 @@ from a2a_codemods.analysis.values import (
     Sdk,
     Type,
     Wire,
+    boxes,
+    has,
     pick,
     union,
 )
@@ -70,8 +74,9 @@ RULE = Rule(
     """,
 )
 
-_LEAVES = (cst.Name, cst.Attribute, cst.Subscript, cst.Call, cst.Await)
+
 _KEYED_METHODS = ("get", "pop", "setdefault", "count", "index")
+_STORING_METHODS = ("execute", "executemany", "write", "writerow", "join", "set", "hset")
 # Library calls that hand an enum on as it is.
 _HARMLESS = {"isinstance", "hasattr", "getattr", "type", "typing.cast", "next", *PASS_THROUGH}
 
@@ -123,84 +128,92 @@ def value_or_name(node: cst.Attribute, file: File) -> str | None:
     return text
 
 
-@RULE.on(*_LEAVES)
+@RULE.on(cst.Name, cst.Attribute, cst.Subscript, cst.Call, cst.Await)
 def as_text(node: cst.BaseExpression, file: File) -> str | None:
     facts = file.facts
-    type_ = facts.type_of(node)
-    if not type_ or node in file.settled:
+    enum = int_enum(facts.type_of(node))
+    if not enum or node in file.settled or is_tested(facts, node) or is_written(facts, node):
         return None
-    enum = int_enum(type_)
-    if not enum:
-        return _in_container(file, node) if pick(type_, Box) else None
     outer = outermost(facts, node)
-    if is_tested(facts, node) or is_written(facts, node):
+    is_printed = is_shown(facts, outer) or _is_only_printed(file, facts.parameters.get(outer))
+    if not is_printed and not _is_wanted_as_text(file, node, enum):
         return None
-    pattern = "{}_label" if is_shown(facts, outer) else "{}_text"
-    if pattern == "{}_text" and not _is_wanted_as_text(file, node, outer, enum):
-        return None
-    if any(value in NUMBER | BOOL or isinstance(value, Box | Sdk) for value in type_ - {Sdk(enum)}):
-        file.differs(
-            node, f"a {enum} that reaches here is now a number; convert it where it is passed in"
+    if _is_ambiguous(facts.type_of(node)):
+        function = file.index.enclosing(node, cst.FunctionDef)
+        own = (
+            (p for p in parameters_of(function) if is_name(node, p.name.value)) if function else ()
         )
+        if not any(_is_only_printed(file, parameter) for parameter in own):
+            file.differs(node, f"a {enum} that reaches here is now a number; convert it earlier")
         return None
-    if pattern == "{}_label":
-        return f"{enum_function(file, enum, pattern)}({file.rest(node)})"
+    if is_printed:
+        return f"{enum_function(file, enum, '{}_label')}({file.rest(node)})"
     return _as_text(file, node, enum, file.rest(node))
 
 
-def _is_wanted_as_text(file: File, node: cst.BaseExpression, outer: cst.CSTNode, enum: str) -> bool:
-    facts, parent = file.facts, file.index.parent(outer)
+def _is_ambiguous(type_: Type) -> bool:
+    """Whether the enum's integers could not be told from the other values of this type."""
+    return len(pick(type_, Sdk)) > 1 or has(type_, Box) or not type_.isdisjoint(NUMBER | BOOL)
+
+
+def _is_only_printed(file: File, parameter: cst.CSTNode | None) -> bool:
+    """Whether a parameter takes all sorts of values just to print them, so callers must convert."""
+    if not isinstance(parameter, cst.Param):
+        return False
+    names = file.index.find(file.index.scope(parameter), cst.Name)
+    uses = [n for n in names if n.value == parameter.name.value and n is not parameter.name]
+    return bool(uses) and all(
+        is_shown(file.facts, n) and _is_ambiguous(file.facts.type_of(n)) for n in uses
+    )
+
+
+def _is_wanted_as_text(file: File, node: cst.BaseExpression, enum: str) -> bool:
+    facts = file.facts
+    outer = outermost(facts, node)
     if slot := facts.slots.get(outer):
         return slot.type.startswith("str")
     if (other := compared_with(facts, outer)) is not None:
-        is_member_test = isinstance(
-            getattr(file.index.parent(other), "operator", None), cst.In | cst.NotIn
-        )
-        against = facts.type_of(other)
-        return _is_text(
-            facts.iterate(against) if is_member_test else against, enum, file, node, other
-        )
-    if isinstance(parent, cst.Attribute):
-        return hasattr(str, parent.attr.value)
-    if isinstance(parent, cst.Index):
-        table = cst.ensure_type(file.index.parent(file.index.parent(parent)), cst.Subscript).value
-        return _has_text_keys(file, table, enum)
-    if isinstance(parent, cst.DictElement) and parent.value is outer:
-        return _leaves_as_json(file, file.index.parent(parent), node)
-    if isinstance(parent, cst.Assign) and isinstance(
-        target := parent.targets[0].target, cst.Subscript
-    ):
-        return not pick(facts.type_of(target.value), Box) or (
-            not constant_value(file, node)
-            and _has_text_keys(file, target.value, enum)
-            and text_of(key_of(target)) is not None
-            and not any(
-                int_enum(facts.type_of(n)) and not is_written(facts, n)
-                for n in facts.everywhere(cst.Subscript)
-                if text_of(key_of(n)) == text_of(key_of(target))
-            )
-        )
-    if isinstance(parent, cst.BinaryOperation) or is_serialized(facts, outer):
+        return _is_compared_as_text(file, node, other, enum)
+    if is_serialized(facts, outer) or declared_destination(facts, outer) == STR:
         return True
-    if declared_destination(facts, outer) == STR:
-        return True
-    sequence = file.index.parent(parent) if isinstance(parent, cst.Element) else outer
-    call = file.index.call_taking(sequence)
-    if call and method_name(call) in _KEYED_METHODS and call.args[0].value is outer:
-        return _has_text_keys(file, receiver(call), enum)
-    if call and not constant_value(file, node) and _is_foreign(file, call):
-        if method_name(call) in (
-            "execute",
-            "executemany",
-            "write",
-            "writerow",
-            "join",
-            "set",
-            "hset",
-        ):
+    match parent := file.index.parent(outer):
+        case cst.Attribute(attr=name):
+            return hasattr(str, name.value)
+        case cst.BinaryOperation():
             return True
+        case cst.Index():
+            subscript = file.index.parent(file.index.parent(parent))
+            return _has_text_keys(file, cst.ensure_type(subscript, cst.Subscript).value)
+        case cst.DictElement(value=value) if value is outer:
+            return _leaves_as_json(file, file.index.parent(parent), node)
+        case cst.Assign(targets=[cst.AssignTarget(target=cst.Subscript() as target)]):
+            return _is_stored_as_json(file, target, node)
+        case cst.Element():
+            return _is_text_argument(file, node, file.index.parent(parent), enum)
+    return _is_text_argument(file, node, outer, enum)
+
+
+def _is_stored_as_json(file: File, target: cst.Subscript, value: cst.BaseExpression) -> bool:
+    """Whether `record["key"] = value` puts the enum where the program never looks again."""
+    facts, key = file.facts, text_of(key_of(target))
+    if not has(facts.type_of(target.value), Box):
+        return True
+    reads = (read for read in facts.everywhere(cst.Subscript) if not is_written(facts, read))
+    is_read = any(text_of(key_of(read)) == key and int_enum(facts.type_of(read)) for read in reads)
+    return key is not None and not constant_value(file, value) and not is_read
+
+
+def _is_text_argument(file: File, node: cst.BaseExpression, given: cst.CSTNode, enum: str) -> bool:
+    call = file.index.call_taking(given)
+    if not call:
+        return False
+    if method_name(call) in _KEYED_METHODS and call.args[0].value is given:
+        return _has_text_keys(file, receiver(call))
+    if constant_value(file, node) or not _is_foreign(file, call):
+        return False
+    if method_name(call) not in _STORING_METHODS:
         file.differs(node, f"this {enum} is now a number; if text is wanted, convert it")
-    return False
+    return method_name(call) in _STORING_METHODS
 
 
 def _is_foreign(file: File, call: cst.Call) -> bool:
@@ -215,64 +228,62 @@ def _is_foreign(file: File, call: cst.Call) -> bool:
     return not known and not is_assertion and all(isinstance(v, External | Plain) for v in callee)
 
 
-def _is_text(
-    against: Type, enum: str, file: File, node: cst.BaseExpression, other: cst.BaseExpression
+def _is_compared_as_text(
+    file: File, node: cst.BaseExpression, other: cst.BaseExpression, enum: str
 ) -> bool:
-    """Whether to compare as text. Both sides are asked, and must come to the same answer."""
-    own = file.facts.type_of(node)
+    """Both sides of a comparison are asked, and must come to the same answer."""
+    facts = file.facts
     if is_name(other, "None"):
         return False
+    is_collection = is_searched(facts, other)
+    against = facts.iterate(facts.type_of(other)) if is_collection else facts.type_of(other)
     if Sdk(enum) in against:
-        is_scalar = against == file.facts.type_of(other)
-        if against >= STR and not is_scalar:
+        if is_collection and against >= STR:
             file.differs(node, f"strings in this collection no longer equal a {enum}; use members")
-        return is_scalar and against | own >= STR
-    if against >= STR or pick(against, Box) or pick(against, Json) or pick(against, Wire):
+        return not is_collection and against | facts.type_of(node) >= STR
+    if against >= STR or has(against, Box, Json, Wire):
         return True
     if not constant_value(file, node):
         file.differs(node, f"a {enum} no longer equals its text; check what this is compared with")
     return False
 
 
-def _has_text_keys(file: File, table: cst.BaseExpression, enum: str) -> bool:
-    """Whether a dict was made with strings for keys, whatever is looked up in it later."""
+def _has_text_keys(file: File, table: cst.BaseExpression) -> bool:
     type_ = file.facts.type_of(table)
-    keys = file.facts.iterate(type_)
-    return (
-        keys >= STR
-        or any(box.kind == "parsed" for box in pick(type_, Box))
-        or bool(pick(type_, Json))
-    )
+    return file.facts.iterate(type_) >= STR or bool(boxes(type_, "parsed")) or has(type_, Json)
 
 
 def _leaves_as_json(file: File, display: cst.CSTNode, value: cst.BaseExpression) -> bool:
     """Whether a dict is made only to be handed on. One that is read again holds its enums."""
-    if constant_value(file, value):
-        outer = next(
-            n
-            for n in file.index.lineage(display)
-            if not isinstance(
-                file.index.parent(n), cst.Dict | cst.DictElement | cst.List | cst.Element
-            )
-        )
-        slot = file.facts.slots.get(outer)
-        return is_serialized(file.facts, outer) or bool(slot and changes.STRUCT_TYPE in slot.type)
-    return Box("dict", display) not in file.facts.read_back
+    if not constant_value(file, value):
+        return Box("dict", display) not in file.facts.read_back
+    whole = file.index.climb(display, cst.Dict, cst.DictElement, cst.List, cst.Element)
+    slot = file.facts.slots.get(whole)
+    return is_serialized(file.facts, whole) or bool(slot and changes.STRUCT_TYPE in slot.type)
 
 
-def _in_container(file: File, node: cst.BaseExpression) -> str | None:
-    facts = file.facts
-    call = file.index.call_taking(node)
-    enum = int_enum(facts.iterate(facts.type_of(node)))
+@RULE.on(cst.BaseExpression)
+def in_container(node: cst.BaseExpression, file: File) -> str | None:
+    facts, type_ = file.facts, file.facts.type_of(node)
+    if not has(type_, Box):
+        return None
+    call, items = file.index.call_taking(node), facts.iterate(type_)
+    enum = int_enum(items) if not _is_ambiguous(items) else None
     if enum and call and method_name(call) == "join":
         return f"map({enum_function(file, enum, '{}_text')}, {file.rest(node)})"
-    if is_serialized(facts, node) or (is_shown(facts, node) and not is_logged(facts, node)):
-        boxes = [b for b in pick(facts.contents(facts.type_of(node)), Box) if b.kind != "json"]
-        kept = [b for b in boxes if b in facts.read_back or not isinstance(b.origin, cst.Dict)]
-        held = union(facts.read(b, ITEMS) for b in kept) | union(facts.read(b, KEYS) for b in boxes)
-        if found := int_enum(held):
-            file.differs(node, f"each {found} in this is now a number; convert it to text first")
+    if enum and is_serialized(facts, node) and not boxes(type_, "dict"):
+        return f"list(map({enum_function(file, enum, '{}_text')}, {file.rest(node)}))"
+    is_output = is_serialized(facts, node) or (is_shown(facts, node) and not is_logged(facts, node))
+    if is_output and not boxes(type_, "json") and (found := int_enum(_still_enums(facts, type_))):
+        file.differs(node, f"each {found} in this is now a number; convert it to text first")
     return None
+
+
+def _still_enums(facts: Facts, type_: Type) -> Type:
+    """All that a container holds, but for the values that `_leaves_as_json` turns into text."""
+    held = pick(facts.contents(type_), Box)
+    kept = (box for box in held if box in facts.read_back or not isinstance(box.origin, cst.Dict))
+    return union(facts.read(box, ITEMS) for box in kept) | union(facts.read(b, KEYS) for b in held)
 
 
 @RULE.on(cst.Call)

@@ -88,11 +88,7 @@ def whole_enum(node: cst.BaseExpression, file: File) -> str | None:
     enum = file.facts.symbol(node)
     if enum not in changes.INT_ENUMS or file.index.in_annotation(node):
         return None
-    outer = next(
-        n
-        for n in file.index.lineage(node)
-        if not isinstance(file.index.parent(n), cst.Tuple | cst.Element | cst.BinaryOperation)
-    )
+    outer = file.index.climb(node, cst.Tuple, cst.Element, cst.BinaryOperation)
     call = file.index.call_taking(outer)
     if file.facts.calls(call, "isinstance"):
         return "int"
@@ -103,7 +99,7 @@ def whole_enum(node: cst.BaseExpression, file: File) -> str | None:
     if file.facts.calls(call, "getattr", "hasattr"):
         file.manual(
             node,
-            f"the members of {enum} have new names, such as {next(reversed(NEW[enum].members))}",
+            f"the members of {enum} have new names, such as {max(NEW[enum].members)}",
         )
     return None
 

@@ -114,16 +114,12 @@ def class_name(node: cst.Attribute, file: File) -> None:
     if node.attr.value == "__name__" and (subject := class_of(file, node.value)):
         renamed = file.facts.classes(subject) & (changes.RENAMED.keys() | {"A2AClientError"})
         if renamed and not is_logged(file.facts, node):
-            file.differs(node, f"the class {min(renamed)} has another name on 1.x")
+            file.differs(node, "some of the SDK's classes have other names on 1.x")
 
 
 def _is_matched_against(file: File, node: cst.BaseExpression) -> bool:
     """Whether a class is being caught or tested for, and not raised or derived from."""
-    outer = next(
-        n
-        for n in file.index.lineage(node)
-        if not isinstance(file.index.parent(n), cst.Tuple | cst.Element | cst.BinaryOperation)
-    )
+    outer = file.index.climb(node, cst.Tuple, cst.Element, cst.BinaryOperation)
     parent = file.index.parent(outer)
     is_base = isinstance(parent, cst.Arg) and file.index.field(parent) == "bases"
     return (

@@ -20,13 +20,13 @@ RULE = Rule(
         from a2a.types import FilePart, FileWithBytes
 
         def attach(content: bytes) -> FilePart:
-            return FilePart(file=FileWithBytes(bytes=base64.b64encode(content).decode(), name="a.bin"))
+            return FilePart(file=FileWithBytes(bytes=base64.b64encode(content).decode()))
     """,
     after="""
         from a2a.types import Part
 
         def attach(content: bytes) -> Part:
-            return Part(raw=content, filename="a.bin")
+            return Part(raw=content)
     """,
 )
 

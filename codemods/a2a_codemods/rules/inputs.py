@@ -14,6 +14,8 @@ from a2a_codemods.analysis.values import (
     Json,
     Type,
     Wire,
+    boxes,
+    has,
     pick,
     sdk_names,
     union,
@@ -97,9 +99,7 @@ def _enum(file: File, node: cst.BaseExpression, enum: str) -> str | None:
 
 
 def _holds_dicts(type_: Type) -> bool:
-    return any(box.kind in ("dict", "parsed") for box in pick(type_, Box)) or bool(
-        pick(type_, Json) or pick(type_, Wire)
-    )
+    return bool(boxes(type_, "dict", "parsed")) or has(type_, Json, Wire)
 
 
 def _collection(
@@ -121,12 +121,12 @@ def _collection(
     held = union(facts.read(box, ITEMS) for box in pick(type_, Box)) | set(pick(type_, Json))
     if not _holds_dicts(held) or not is_convertible(models[0]):
         return None
-    source = file.rest(node, atomic=True)
+    source, converted = file.rest(node, atomic=True), parse_old_json(file, models[0], "item")
     if container == "dict":
         source = f"({source} or {{}})" if may_be_none(file, node) else source
-        return f"{{name: {parse_old_json(file, models[0], 'item')} for name, item in {source}.items()}}"
+        return f"{{name: {converted} for name, item in {source}.items()}}"
     source = f"{source} or []" if type_ >= NONE else source
-    return f"[{parse_old_json(file, models[0], 'item')} for item in {source}]"
+    return f"[{converted} for item in {source}]"
 
 
 def _model(file: File, node: cst.BaseExpression, models: list[str]) -> str | None:

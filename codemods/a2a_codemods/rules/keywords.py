@@ -65,7 +65,7 @@ def _is_plain_field(model: str, key: str) -> bool:
 def keyword_dicts(job: Job) -> dict[Hashable, str]:
     """The dicts that can be migrated where they are written, each with its model."""
     facts = job.facts
-    uses = {
+    uses: dict[cst.CSTNode, str] = {
         arg.value: model
         for arg in facts.everywhere(cst.Arg)
         if not isinstance(arg.value, cst.Dict)
@@ -76,7 +76,11 @@ def keyword_dicts(job: Job) -> dict[Hashable, str]:
         box = _sole_dict(facts, use)
         if not box or box in facts.read_back or not is_fully_keyed(box.origin):
             continue
-        assert isinstance(box.origin, cst.CSTNode)
+        if not (
+            isinstance(box.origin, cst.Dict)
+            or (isinstance(box.origin, cst.Call) and facts.calls(box.origin, "dict"))
+        ):
+            continue
         mentions = [node for node, type_ in facts.types.items() if box in type_]
         if (
             facts.path(box.origin) in job.files

@@ -1,4 +1,3 @@
-import keyword
 from collections.abc import Collection, Iterable
 
 import libcst as cst
@@ -25,6 +24,7 @@ from a2a_codemods.analysis.values import (
     Sdk,
     SdkName,
     pick,
+    sdk_names,
 )
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Replacement, Rule
@@ -43,7 +43,7 @@ RULE = Rule(
         from a2a.types import Message
 
         def texts(message: Message) -> list[str]:
-            return [p.root.text for p in message.parts if hasattr(p, "root") and p.root.kind == "text"]
+            return [p.root.text for p in message.parts if hasattr(p.root, "text")]
     """,
     after="""
         from a2a.types import Message
@@ -101,6 +101,12 @@ def _isinstance(code: str, classes: list[str]) -> str:
     )
 
 
+def _classes_in(file: File, node: cst.BaseExpression) -> set[str]:
+    """The SDK classes that a name, or a variable that holds a tuple or a union, stands for."""
+    held = file.facts.contents(file.facts.type_of(node))
+    return {value.name for value in pick(held, SdkName)} | sdk_names(held)
+
+
 def _note_if_only_wrapped(file: File, subject: cst.BaseExpression) -> None:
     if file.facts.classes(subject) == {"Part"} and "root" not in file.raw(
         file.index.scope(subject)
@@ -115,12 +121,7 @@ def instance_check(node: cst.Call, file: File) -> str | None:
         return None
     subject, classes = (arg.value for arg in node.args[:2])
     members = alternatives(classes)
-    named = {
-        member: {
-            value.name for value in pick(file.facts.contents(file.facts.type_of(member)), SdkName)
-        }
-        for member in members
-    }
+    named = {member: _classes_in(file, member) for member in members}
     wanted = {name for names in named.values() for name in names}
     if not wanted & _MERGED:
         return None
@@ -203,15 +204,9 @@ def tag(node: cst.Attribute, file: File) -> str | None:
 def _as_attribute(file: File, node: cst.Call, function: str) -> cst.Attribute | None:
     """`getattr(x, "name")` as the expression `x.name`, if x is an SDK object."""
     name = text_of(argument(node, 1)) if file.facts.calls(node, function) else None
-    if (
-        not name
-        or not name.isidentifier()
-        or keyword.iskeyword(name)
-        or not file.facts.classes(node.args[0].value)
-    ):
+    if not name or not name.isidentifier() or not file.facts.classes(node.args[0].value):
         return None
-    attribute = file.stand_in(cst.Attribute(node.args[0].value, cst.Name(name)), node)
-    return attribute
+    return file.stand_in(cst.Attribute(node.args[0].value, cst.Name(name)), node)
 
 
 def _attribute_test(file: File, subject: cst.BaseExpression, name: str) -> str | None:
@@ -341,8 +336,7 @@ def fold_statement(node: cst.If, file: File) -> Replacement:
     if is_elif and test:
         return cst.Else(file.rewritten(node.body), leading_lines=node.leading_lines)
     if is_elif or (not test and isinstance(node.orelse, cst.If)):
-        following = file.rewrite(node.orelse) if node.orelse else []
-        return following
+        return file.rewrite(node.orelse) if node.orelse else []
     taken = node.body if test else node.orelse.body if node.orelse else None
     if not isinstance(taken, cst.IndentedBlock):
         return None if taken else []

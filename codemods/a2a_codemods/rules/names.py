@@ -5,10 +5,10 @@ import libcst as cst
 from a2a_codemods.analysis import mocks
 from a2a_codemods.analysis.syntax import alternatives, path_of, text_of
 from a2a_codemods.analysis.uses import Use, is_written, use_of
-from a2a_codemods.analysis.values import Box, Instance, pick
+from a2a_codemods.analysis.values import boxes
 from a2a_codemods.rewrite.file import File
-from a2a_codemods.rewrite.names import MADE_UP
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import names_it_directly
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 
@@ -44,51 +44,38 @@ def imports(node: cst.CSTNode, file: File) -> cst.CSTNode:
 def reference(node: cst.BaseExpression, file: File) -> str | None:
     facts = file.facts
     name = facts.symbol(node)
-    if not name or is_written(facts, node) or not _names_it_directly(file, node):
+    if not name or is_written(facts, node) or not names_it_directly(file, node):
         return None
-    if name == "ClientEvent" or name == "UpdateEvent":
+    if name in ("ClientEvent", "UpdateEvent"):
         return re.sub(r"Task\w*", lambda match: file.sdk(match[0]), OLD[name].type)
     successor = changes.successor(name)
     if not successor:
         file.manual(node, f"1.x has no {name}")
         return None
-    is_value = not file.index.in_annotation(node) and file.index.field(node) != "func"
-    if is_value and use_of(facts, node) is Use.PASSED_ON and not _is_in_alias(file, node):
-        is_shifted = (
-            OLD[name].kind == "function"
-            and not list(NEW[successor].signature.parameters)[:2]
-            == list(OLD[name].signature.parameters)[:2]
-            and len(OLD[name].signature.parameters) > 1
-        )
-        if name in _MERGED or is_shifted:
-            file.manual(
-                node, f"{name} became {successor}, which is not the same; check how this is used"
-            )
+    if _is_handed_on(file, node) and (name in _MERGED or _has_moved_parameters(name, successor)):
+        file.manual(node, f"{name} became {successor}, which is not the same; check its use")
     if name == "EventQueue" and facts.calls(file.index.call_taking(node), *mocks.FACTORIES):
         return file.sdk("EventQueueLegacy")
     return file.renamed(node, successor)
 
 
-def _names_it_directly(file: File, node: cst.BaseExpression) -> bool:
-    """Whether this is the imported name, and not a variable that was given the class."""
-    if isinstance(node, cst.Attribute):
-        return not pick(file.facts.type_of(node.value), Instance)
-    name = cst.ensure_type(node, cst.Name).value
+def _has_moved_parameters(name: str, successor: str) -> bool:
+    old = [changes.new_field_name(name, parameter) for parameter in OLD[name].signature.parameters]
     return (
-        name in OLD or name == MADE_UP or any(b.imported.local == name for b in file.names.bindings)
+        OLD[name].kind == "function" and old != [*NEW[successor].signature.parameters][: len(old)]
     )
 
 
-def _is_in_alias(file: File, node: cst.CSTNode) -> bool:
-    return (
-        any(
-            box.kind == "alias"
-            for outer in file.index.lineage(node)
-            for box in pick(file.facts.type_of(outer), Box)
-        )
-        or file.index.enclosing(node, cst.TypeAlias) is not None
-        or file.facts.calls(file.index.call_taking(node), "typing.cast")
+def _is_handed_on(file: File, node: cst.CSTNode) -> bool:
+    """Whether a class or function is used as a value, and not called or used as a type."""
+    facts, index = file.facts, file.index
+    is_type = (
+        index.in_annotation(node)
+        or index.enclosing(node, cst.TypeAlias)
+        or facts.calls(index.call_taking(node), "typing.cast")
+        or any(boxes(facts.type_of(outer), "alias") for outer in index.lineage(node))
     )
+    return not is_type and index.field(node) != "func" and use_of(facts, node) is Use.PASSED_ON
 
 
 @RULE.on(cst.BinaryOperation)

@@ -58,8 +58,8 @@ def constructor(node: cst.Call, file: File) -> str | None:
     if model == "DataPart" and (data := arguments["data"]):
         if not metadata:
             return file.call(file.sdk("new_data_part"), file.code(data))
-        value = file.imported("google.protobuf.struct_pb2", "Value")
-        arguments.put("data", file.call(value, struct_value=file.code(data)))
+        value_class = file.imported("google.protobuf.struct_pb2", "Value")
+        arguments.put("data", file.call(value_class, struct_value=file.code(data)))
     if model == "FilePart" and (inner_file := arguments["file"]):
         code = file.code(inner_file)
         if not metadata:

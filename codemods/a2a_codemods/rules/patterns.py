@@ -123,56 +123,49 @@ class _Case:
         )
 
     def _fields(self, node: cst.MatchClass, model: str, subject: str) -> list[str]:
-        file, fields = self.file, []
-        inner_file = next((k.pattern for k in node.kwds if k.key.value == "file"), None)
-        if content := changes.PART_CONTENT.get(model):
-            if not isinstance(inner_file, cst.MatchClass):
-                tests = [has_field(file, subject, field) for field in content]
+        """The keyword patterns of the 1.x class. What they cannot say becomes a guard."""
+        patterns = {keyword.key.value: keyword.pattern for keyword in node.kwds}
+        inner = patterns.pop("file", None)
+        if isinstance(inner, cst.MatchClass):
+            fields = self._fields(inner, self.file.facts.symbol(inner.cls), subject)
+        else:
+            fields = []
+            self._after(_variable(inner), subject)
+            if tests := [
+                has_field(self.file, subject, f) for f in changes.PART_CONTENT.get(model, ())
+            ]:
                 self.guards.append(tests[0] if len(tests) == 1 else f"({' or '.join(tests)})")
-        for keyword_ in node.kwds:
-            key, pattern = keyword_.key.value, keyword_.pattern
-            variable = (
-                pattern.name.value if isinstance(pattern, cst.MatchAs) and pattern.name else None
+        patterns.pop("kind", None)
+        if isinstance(final := patterns.get("final"), cst.MatchSingleton):
+            del patterns["final"]
+            operator = "in" if is_name(final.value, "True") else "not in"
+            self.guards.append(
+                f"{subject}.status.state {operator} {self.file.support('FINAL_STATES')}"
             )
-            old, new = OLD[model].fields.get(key), changes.new_field(model, key)
-            if key == "file" and isinstance(pattern, cst.MatchClass):
-                fields += self._fields(pattern, file.facts.symbol(pattern.cls), subject)
-            elif key == "file" and isinstance(pattern, cst.MatchAs) and not pattern.pattern:
-                self._after(variable, subject)
-            elif key == "final" and isinstance(pattern, cst.MatchSingleton):
-                operator = "in" if is_name(pattern.value, "True") else "not in"
-                self.guards.append(
-                    f"{subject}.status.state {operator} {file.support('FINAL_STATES')}"
-                )
-            elif key == "kind":
-                continue
-            elif (
-                not old
-                or not new
-                or (key == "timestamp")
-                or (old.bare_type == changes.STRUCT_TYPE and not variable)
-            ):
-                raise _UnsupportedPattern
-            else:
-                name = changes.new_field_name(model, key)
-                is_set = has_field(file, subject, name) if new.presence else f"{subject}.{name}"
-                if isinstance(pattern, cst.MatchSingleton) and is_name(pattern.value, "None"):
-                    self.guards.append(f"not {is_set}")
-                    continue
-                fields.append(
-                    f"{name}={self.pattern(pattern, f'{subject}.{name}' if subject else None)}"
-                )
-                value = variable or ""
-                if old.bare_type == changes.STRUCT_TYPE:
-                    value = f"{file.support('plain')}({value})"
-                elif key == "bytes":
-                    value = f"{file.imported('base64')}.b64encode({value}).decode()"
-                if old.optional and isinstance(pattern, cst.MatchAs) and not pattern.pattern:
-                    value = f"{value} if {is_set} else None" if new.presence else f"{value} or None"
-                elif old.optional and not isinstance(pattern, cst.MatchValue | cst.MatchSingleton):
-                    self.guards.append(is_set)
-                self._after(variable, value)
-        return fields
+        matched = (self._field(model, key, pattern, subject) for key, pattern in patterns.items())
+        return fields + [field for field in matched if field]
+
+    def _field(self, model: str, key: str, pattern: cst.MatchPattern, subject: str) -> str | None:
+        file, variable = self.file, _variable(pattern)
+        old, new = OLD[model].fields.get(key), changes.new_field(model, key)
+        is_struct = old is not None and old.bare_type == changes.STRUCT_TYPE
+        if not old or not new or key == "timestamp" or (is_struct and not variable):
+            raise _UnsupportedPattern
+        name = changes.new_field_name(model, key)
+        is_set = has_field(file, subject, name) if new.presence else f"{subject}.{name}"
+        if isinstance(pattern, cst.MatchSingleton) and is_name(pattern.value, "None"):
+            self.guards.append(f"not {is_set}")
+            return None
+        if variable:
+            value = f"{file.support('plain')}({variable})" if is_struct else variable
+            if key == "bytes":
+                value = f"{file.imported('base64')}.b64encode({value}).decode()"
+            if old.optional:
+                value = f"{value} if {is_set} else None" if new.presence else f"{value} or None"
+            self._after(variable, value)
+        elif old.optional and isinstance(pattern, cst.MatchClass | cst.MatchSequence):
+            self.guards.append(is_set)
+        return f"{name}={self.pattern(pattern, f'{subject}.{name}' if subject else None)}"
 
     def _after(self, variable: str | None, value: str) -> None:
         """Give a captured variable the value that it had in 0.3."""
@@ -180,6 +173,14 @@ class _Case:
             if variable in self.guard_names:
                 raise _UnsupportedPattern
             self.prologue.append(f"{variable} = {value}")
+
+
+def _variable(pattern: cst.MatchPattern | None) -> str | None:
+    """The name, if the pattern does nothing but capture."""
+    match pattern:
+        case cst.MatchAs(pattern=None, name=cst.Name(value=name)):
+            return name
+    return None
 
 
 def _concerns_sdk(file: File, pattern: cst.MatchPattern) -> bool:
@@ -207,26 +208,17 @@ def case(node: cst.MatchCase, file: File) -> cst.MatchCase | None:
     except _UnsupportedPattern:
         file.manual(node, "this pattern cannot match on 1.x; test the fields with HasField")
         return node.with_changes(body=file.rewritten(node.body))
-    guards = [
-        *rewriting.guards,
-        *(
-            [file.operand(node.guard) if rewriting.guards else file.code(node.guard)]
-            if node.guard
-            else []
-        ),
-    ]
-    guard = f" if {' and '.join(guards)}" if guards else ""
-    template = f"match _:\n case {pattern}{guard}: pass"
-    parsed = cst.ensure_type(cst.parse_statement(template), cst.Match).cases[0]
-    body = file.rewritten(node.body)
-    if rewriting.prologue:
-        prologue = cst.parse_module("\n".join(rewriting.prologue)).body
-        statements = (
-            body.body
-            if isinstance(body, cst.IndentedBlock)
-            else [cst.SimpleStatementLine(body.body)]
-        )  # type: ignore[arg-type]
-        body = cst.IndentedBlock([*prologue, *statements])  # type: ignore[list-item]
-    elif file.raw(parsed.pattern) == file.raw(node.pattern) and not rewriting.guards:
+    if pattern == file.raw(node.pattern) and not (rewriting.guards or rewriting.prologue):
         return None
+    own = [(file.operand if rewriting.guards else file.code)(node.guard)] if node.guard else []
+    guard = " and ".join(rewriting.guards + own)
+    header = f"match _:\n case {pattern}{f' if {guard}' if guard else ''}: pass"
+    (parsed,) = cst.ensure_type(file.statement(header), cst.Match).cases
+    body = _preceded(file.rewritten(node.body), [file.statement(s) for s in rewriting.prologue])
     return parsed.with_changes(body=body, leading_lines=node.leading_lines)
+
+
+def _preceded(body: cst.BaseSuite, prologue: list[cst.BaseStatement]) -> cst.BaseSuite:
+    if prologue and isinstance(body, cst.SimpleStatementSuite):
+        body = cst.IndentedBlock([cst.SimpleStatementLine(body.body)])
+    return body.with_changes(body=[*prologue, *body.body])

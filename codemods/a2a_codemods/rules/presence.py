@@ -138,10 +138,10 @@ def _is_list_alias(file: File, node: cst.Name) -> bool:
 
 @RULE.on(cst.Name)
 def list_alias(node: cst.Name, file: File) -> str | None:
-    if file.facts.type_of(node) >= NONE and _is_list_alias(file, node):
-        if use_of(file.facts, node) in (Use.PASSED_ON, Use.SHOWN):
-            return f"{file.rest(node, atomic=True)} or None"
-    return None
+    if not file.facts.type_of(node) >= NONE or not _is_list_alias(file, node):
+        return None
+    is_passed_on = use_of(file.facts, node) in (Use.PASSED_ON, Use.SHOWN)
+    return f"{file.rest(node, atomic=True)} or None" if is_passed_on else None
 
 
 @RULE.on(cst.Attribute)

@@ -6,17 +6,18 @@ from a2a_translator import vocabulary
 
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.syntax import keyed_values
+from a2a_codemods.analysis.syntax import keyed_values, method_name
 from a2a_codemods.analysis.uses import compared_with, is_shown
 from a2a_codemods.analysis.values import Text, Value, Wire, pick
 from a2a_codemods.project.filter import is_test
 from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.raw.replies import ReplyPlanner
-from a2a_codemods.raw.requests import RequestPlanner, other_uses
+from a2a_codemods.raw.requests import RequestPlanner, other_uses, with_version
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Replacement, Rule
+from a2a_codemods.sdk import changes
 
 RULE = Rule(
     id="raw-client",
@@ -30,8 +31,9 @@ RULE = Rule(
 
         def is_done(url: str, text: str) -> bool:
             message = {"role": "user", "messageId": "1", "parts": [{"kind": "text", "text": text}]}
-            body = {"jsonrpc": "2.0", "id": 1, "method": "message/send", "params": {"message": message}}
-            task = httpx.post(url, json=body).json()["result"]
+            body = {"id": 1, "method": "message/send", "params": {"message": message}}
+            reply = httpx.post(url, json=body).json()
+            task = reply["result"]
             return task["status"]["state"] == "completed"
     """,
     after="""
@@ -41,13 +43,18 @@ RULE = Rule(
 
         def is_done(url: str, text: str) -> bool:
             message = {"role": "ROLE_USER", "messageId": "1", "parts": [{"text": text}]}
-            body = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}
-            task = unwrap(httpx.post(url, json=body, headers={"A2A-Version": "1.0"}).json()["result"])
+            body = {"id": 1, "method": "SendMessage", "params": {"message": message}}
+            reply = httpx.post(url, json=body, headers={"A2A-Version": "1.0"}).json()
+            task = unwrap(reply["result"])
             return task["status"]["state"] == "TASK_STATE_COMPLETED"
     """,
 )
 
-_OLD_HEADER, _NEW_HEADER = vocabulary.EXTENSIONS_HEADER["0.3"], vocabulary.EXTENSIONS_HEADER["1.0"]
+_RESPELLED = {
+    vocabulary.EXTENSIONS_HEADER["0.3"].lower(): vocabulary.EXTENSIONS_HEADER["1.0"],
+    vocabulary.PROTO_03_CANCELED.lower(): vocabulary.STATES["canceled"],
+}
+_REMEDY = "port it, or use TranslatingTransport"
 _REPLY_KEYS = {"kind", "parts", "artifacts", "status"}
 
 
@@ -124,65 +131,64 @@ def _hand_written_serving(facts: Facts, claimed: Collection[Value]) -> Iterator[
             yield display
 
 
-@RULE.on(cst.BaseExpression, anywhere=True)
-def planned(node: cst.BaseExpression, file: File) -> Replacement:
-    if not file.facts.requests:
+@RULE.on(cst.Call, anywhere=True)
+def refused(node: cst.Call, file: File) -> str | None:
+    if node not in file.facts.requests:
         return None
     plan = file.job.derive(make_plan)
-    if isinstance(node, cst.Call) and node in file.facts.requests:
-        client = plan.client(node)
-        for concern in (client, client._replace(concern="card path")):
-            if (
-                concern in plan.obstacles
-                and plan.has_edits(concern)
-                and (concern == client or client.concern == "card")
-            ):
-                file.manual(
-                    node,
-                    f"this client still speaks 0.3, because {plan.obstacles[concern]}; port it, or use TranslatingTransport",
-                )
-                break
-    edit = plan.edits.get(node)
+    client = plan.client(node)
+    concerns = (
+        [client, client._replace(concern="card path")] if client.concern == "card" else [client]
+    )
+    reasons = (plan.obstacles[c] for c in concerns if c in plan.obstacles and plan.has_edits(c))
+    if not (reason := next(reasons, None)):
+        return None
+    file.manual(node, f"this client still speaks 0.3, because {reason}; {_REMEDY}")
+    # The SDK makes 1.0 the default of an httpx client that it is given, and it may be this one.
+    can_be_pinned = client.concern == "calls" and not any(arg.star for arg in node.args)
+    is_shared = can_be_pinned and method_name(node) and file.job.derive(_lends_httpx_client)
+    return with_version(file, node, "0.3") if is_shared else None
+
+
+def _lends_httpx_client(job: Job) -> bool:
+    slots = job.facts.slots.values()
+    return any(slot.name == "httpx_client" and slot.owner != "A2ACardResolver" for slot in slots)
+
+
+@RULE.on(cst.BaseExpression, anywhere=True)
+def planned(node: cst.BaseExpression, file: File) -> Replacement:
+    edit = file.job.derive(make_plan).edits.get(node) if file.facts.requests else None
     return edit(file) if edit else None
 
 
-@RULE.on(cst.SimpleString, cst.FormattedString, anywhere=True)
-def stray_literal(node: cst.SimpleString | cst.FormattedString, file: File) -> str | None:
-    """A 0.3 name that no request accounts for."""
+@RULE.on(cst.SimpleString, anywhere=True)
+def respelled_literal(node: cst.SimpleString, file: File) -> str | None:
+    """A header's name or a state's, which follows the project's clients if they all migrate."""
+    new = _RESPELLED.get(node.raw_value.lower())
+    if not new:
+        return None
+    plan = file.job.derive(make_plan)
+    clients = {plan.client(call) for call, found in file.facts.requests.items() if found.operations}
+    if not clients and new == vocabulary.EXTENSIONS_HEADER["1.0"]:
+        file.differs(node, f"1.0 callers and agents use the header {new}")
+    return file.text(new) if clients and clients.isdisjoint(plan.obstacles) else None
+
+
+@RULE.on(cst.SimpleString, cst.FormattedString)
+def stray_literal(node: cst.SimpleString | cst.FormattedString, file: File) -> None:
+    """A 0.3 method or path that no request accounts for."""
     facts = file.facts
-    value = node.raw_value if isinstance(node, cst.SimpleString) else ""
-    if value.lower() == _OLD_HEADER.lower() or value == vocabulary.PROTO_03_CANCELED:
-        plan = file.job.derive(make_plan)
-        clients = {
-            plan.client(call) for call, request in facts.requests.items() if request.operations
-        }
-        if clients and clients.isdisjoint(plan.obstacles):
-            return file.text(vocabulary.STATES["canceled"] if value.isupper() else _NEW_HEADER)
-        if not clients and not value.isupper():
-            file.differs(node, f"1.0 callers and agents use the header {_NEW_HEADER}")
     for text in pick(facts.type_of(node), Text):
         if text.node is not node or text in file.job.derive(_sent) or is_shown(facts, node):
             continue
         if text.value.endswith(vocabulary.OLD_CARD_PATH):
-            if node in facts.slots and facts.slots[node].owner in (
-                "A2ACardResolver",
-                "ClientFactory",
-            ):
-                file.differs(
-                    node,
-                    f"only agents that keep this path answer; the card is at {vocabulary.CARD_PATH}",
-                )
+            if node in facts.slots and facts.slots[node].owner not in changes.APPS:
+                file.differs(node, f"1.x agents serve their card at {vocabulary.CARD_PATH}")
         elif _dispatches(facts, text):
-            file.manual(
-                node,
-                "1.0 callers name this method differently; handle both, or use DualStackMiddleware",
-            )
+            name = wire.OLD_METHODS[text.value].name
+            file.manual(node, f"1.0 callers send {name}; handle both, or use DualStackMiddleware")
         elif text.value.startswith("message/") or "/v1/message:" in text.value:
-            file.manual(
-                node,
-                "this could not be followed to a request, and is still 0.3; port it, or use TranslatingTransport",
-            )
-    return None
+            file.manual(node, f"this is 0.3, and could not be followed to a request; {_REMEDY}")
 
 
 def _sent(job: Job) -> set[Value]:

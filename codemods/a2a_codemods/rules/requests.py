@@ -163,5 +163,6 @@ def read(node: cst.Attribute, file: File) -> str | None:
 def assign(node: cst.Assign, file: File) -> str | None:
     assigned = assigned_field(file, node)
     if assigned and assigned[1].is_of("MessageSendConfiguration", "blocking"):
-        return f"{file.operand(assigned[0].value)}.return_immediately = {negated(file.code(node.value))}"
+        configuration = file.operand(assigned[0].value)
+        return f"{configuration}.return_immediately = {negated(file.code(node.value))}"
     return None

@@ -11,7 +11,8 @@ from a2a_codemods.analysis.syntax import (
     receiver,
 )
 from a2a_codemods.analysis.uses import handlers_around, is_logged, is_shown
-from a2a_codemods.analysis.values import Box, Sdk, pick, sdk_names
+from a2a_codemods.analysis.values import Box, Sdk, has, sdk_names
+from a2a_codemods.raw.reads import key_read
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.names import MADE_UP
@@ -52,8 +53,6 @@ RULE = Rule(
     """,
 )
 
-_VALIDATION_ERRORS = {"ValidationError", "ValueError"}
-
 
 def _models(file: File, node: cst.BaseExpression) -> set[str]:
     """The models that a value may be, leaving out those that stay 0.3 for want of a successor."""
@@ -81,7 +80,9 @@ def _as_old_model(file: File, value: cst.BaseExpression, models: set[str]) -> st
     if not models & (changes.REPLIES | changes.ENVELOPES.keys()):
         return f"{file.support('to_v03')}({code})" + ".root.file" * (models <= changes.FILES)
     identifier = call_id(file, value)
-    if not identifier and not is_logged(file.facts, value):
+    dumped = file.index.parent(file.index.parent(value))
+    is_unwrapped = (read := key_read(file.facts, dumped)) is not None and read.key != "id"
+    if not identifier and not is_unwrapped and not is_logged(file.facts, value):
         file.differs(value, "the call's JSON-RPC `id` is no longer known here")
     id_code = file.code(identifier) if identifier else None
     if models & changes.REPLIES:
@@ -129,18 +130,13 @@ def _serves(file: File) -> bool:
 
 def _is_checked(file: File, node: cst.Call) -> bool:
     """Whether the code expects that building this model may fail."""
-    statement = file.index.statement(node)
-    caught = handlers_around(file.facts, node) & _VALIDATION_ERRORS
-    block = file.index.parent(statement)
-    return "ValidationError" in caught or (
-        bool(caught)
-        and isinstance(block, cst.IndentedBlock)
-        and len(block.body) == 1
-        and file.index.call_taking(node) is None
-        and not any(
-            file.facts.symbol(call.func) in changes.INT_ENUMS for call in find(node, cst.Call)
-        )
-    )
+    caught = handlers_around(file.facts, node)
+    if "ValidationError" in caught:
+        return True
+    # A ValueError may be meant for anything else that the block does, such as parsing an enum.
+    block = file.index.parent(file.index.statement(node))
+    calls = (file.facts.symbol(call.func) for call in find(block, cst.Call))
+    return "ValueError" in caught and all(map(changes.is_message, calls))
 
 
 @RULE.on(cst.Call)
@@ -149,33 +145,32 @@ def validated_constructor(node: cst.Call, file: File) -> str | None:
     model = file.facts.symbol(node.func)
     if not changes.is_message(model) or is_name(node.func, MADE_UP):
         return None
-    spread = [arg for arg in node.args if arg.star]
-    if spread and all(is_migrated_dict(file, arg.value) for arg in spread):
+    spread = [arg.value for arg in node.args if arg.star]
+    if spread and all(is_migrated_dict(file, value) for value in spread):
         return None
-    given = call_arguments(file, node).names
-    is_new = any(name not in OLD[model].fields and name in NEW[model].fields for name in given)
-    is_incomplete = any(f.required and name not in given for name, f in OLD[model].fields.items())
-    if (
-        is_new
-        or ("root" in OLD[model].fields and not spread)
-        or not (
-            spread
-            or (is_incomplete and handlers_around(file.facts, node))
-            or _is_checked(file, node)
-        )
-    ):
+    if not spread and not _relies_on_validation(file, node, model):
         return None
     if not is_convertible(model):
         if spread:
-            file.differs(
-                node, "the keys of this dict must now be snake_case fields of the 1.x message"
-            )
+            file.differs(node, "the keys of this dict must now be fields of the 1.x message")
         return None
-    if len(node.args) == 1 and spread:
-        return parse_old_json(file, model, file.code(node.args[0].value))
+    if spread and len(node.args) == 1:
+        return parse_old_json(file, model, file.code(spread[0]))
+    # The 0.3 model takes these values as they are.
     for arg in node.args:
         file.facts.slots.pop(arg.value, None)
     return parse_old_json(file, model, Arguments(file, node, []).render("dict"))
+
+
+def _relies_on_validation(file: File, node: cst.Call, model: str) -> bool:
+    fields = OLD[model].fields
+    if "root" in fields or not handlers_around(file.facts, node):
+        return False
+    given = set(call_arguments(file, node).names)
+    if given & NEW[model].fields.keys() - fields.keys():
+        return False
+    is_incomplete = any(field.required and name not in given for name, field in fields.items())
+    return is_incomplete or _is_checked(file, node)
 
 
 @RULE.on(cst.Call)
@@ -218,7 +213,7 @@ def other_pydantic_api(node: cst.Attribute, file: File) -> None:
 def whole_message(node: cst.BaseExpression, file: File) -> None:
     facts = file.facts
     type_ = facts.type_of(node)
-    if not (pick(type_, Sdk) or pick(type_, Box)):
+    if not has(type_, Sdk, Box):
         return
     call = file.index.call_taking(node)
     is_pickled = facts.calls(call, "pickle.dumps", "pickle.dump")

@@ -7,6 +7,7 @@ from a2a_codemods.analysis.uses import (
     Use,
     is_logged,
     is_mutated,
+    is_searched,
     is_shown,
     is_tested,
     is_written,
@@ -20,6 +21,7 @@ from a2a_codemods.analysis.values import (
     Instance,
     Json,
     Wire,
+    has,
     pick,
     sdk_names,
 )
@@ -54,6 +56,7 @@ RULE = Rule(
 )
 
 _EXACT_INTEGERS = 2**53
+_ORDER_FREE = ("sorted", "set", "sum", "any", "all", "len")
 
 
 def changed_origins(job: Job) -> set[cst.CSTNode]:
@@ -75,34 +78,20 @@ def _is_changed(facts: Facts, node: cst.CSTNode, value: Json) -> bool:
 def _works_on_a_struct(file: File, node: cst.BaseExpression) -> bool:
     """Whether a struct takes this use as a dict did, so that it needs no converting."""
     facts, index = file.facts, file.index
-    top: cst.CSTNode = node
-    while (
-        isinstance(parent := index.parent(top), cst.Subscript)
-        and parent.value is top
-        and key_of(parent)
-    ):
-        top = parent
-    if top is not node and is_written(facts, top):
-        statement = index.parent(top)
-        return not isinstance(statement, cst.AugAssign) or facts.type_of(statement.value) in (
-            NUMBER,
-            STR,
-        )
-    if called := index.method_call_on(top):
+    item: cst.CSTNode = node
+    while isinstance(outer := index.parent(item), cst.Subscript) and key_of(outer):
+        item = outer
+    if is_written(facts, node):
+        return True
+    if is_written(facts, item):
+        statement = index.parent(item)
+        added = facts.type_of(statement.value) if isinstance(statement, cst.AugAssign) else NUMBER
+        return added in (NUMBER, STR)
+    if called := index.method_call_on(item):
         name, call = called
-        return name in ("update", "append", "extend") and [arg.keyword for arg in call.args] == [
-            None
-        ]
-    is_searched = (
-        isinstance(getattr(index.parent(node), "operator", None), cst.In | cst.NotIn)
-        and index.field(node) == "comparator"
-    )
-    return (
-        is_searched
-        or is_tested(facts, node)
-        or is_written(facts, node)
-        or facts.calls(index.call_taking(node), "len")
-    )
+        return name in ("update", "append", "extend") and [a.keyword for a in call.args] == [None]
+    is_measured = facts.calls(index.call_taking(node), "len")
+    return is_measured or is_searched(facts, node) or is_tested(facts, node)
 
 
 @RULE.on(cst.Attribute)
@@ -131,7 +120,8 @@ def read(node: cst.Attribute, file: File) -> str | None:
     if not file.facts.type_of(node) >= NONE or use in (Use.INSPECTED, Use.DEFAULTED):
         return f"{file.support(function)}({convert})"
     if is_repeatable(node.value):
-        return f"{file.support(function)}({convert}) if {has_field(file, owner, access.name)} else None"
+        is_set = has_field(file, owner, access.name)
+        return f"{file.support(function)}({convert}) if {is_set} else None"
     return (
         f"{file.support(function)}({file.support('optional')}({owner}, {file.text(access.name)}))"
     )
@@ -156,43 +146,44 @@ def _is_user_json(file: File, node: cst.CSTNode, *, whole: bool) -> bool:
     return any(not (whole and value.nested) for value in pick(type_, Json))
 
 
-@RULE.on(cst.For, cst.ListComp, cst.GeneratorExp, cst.Call, cst.FormattedStringExpression)
-def key_order(node: cst.CSTNode, file: File) -> None:
-    facts = file.facts
-    if isinstance(node, cst.Call):
-        subject = argument(node, 0)
-        if facts.calls(node, "json.dumps", "json.dump"):
-            held = facts.contents(facts.type_of(subject))
-            observed = bool(pick(held, Json)) and not argument(node, None, "sort_keys")
-        else:
-            looks = facts.calls(node, "list", "next", "iter") or method_name(node) == "join"
-            shown = [arg.value for arg in node.args if is_shown(facts, arg.value)]
-            observed = (looks and _has_ordered_keys(file, subject)) or any(
-                _is_user_json(file, n, whole=True) for n in shown
-            )
-    elif isinstance(node, cst.FormattedStringExpression):
-        observed = _is_user_json(file, node.expression, whole=True)
-    else:
-        observed = _has_ordered_keys(
-            file, (node if isinstance(node, cst.For) else node.for_in).iter
-        )  # type: ignore[attr-defined]
-    if (
-        observed
-        and not is_logged(facts, node)
-        and not facts.calls(
-            file.index.call_taking(node), "sorted", "set", "sum", "any", "all", "len"
-        )
-    ):
+def _note_order(file: File, node: cst.CSTNode) -> None:
+    is_order_free = file.facts.calls(file.index.call_taking(node), *_ORDER_FREE)
+    if not is_order_free and not is_logged(file.facts, node):
         file.differs(node, "keys now come sorted, not in the order in which they were written")
+
+
+@RULE.on(cst.For, cst.ListComp, cst.GeneratorExp)
+def looped_keys(node: cst.For | cst.ListComp | cst.GeneratorExp, file: File) -> None:
+    if _has_ordered_keys(file, (node if isinstance(node, cst.For) else node.for_in).iter):
+        _note_order(file, node)
+
+
+@RULE.on(cst.Call)
+def listed_keys(node: cst.Call, file: File) -> None:
+    facts, subject = file.facts, argument(node, 0)
+    if facts.calls(node, "json.dumps", "json.dump"):
+        held = facts.contents(facts.type_of(subject))
+        is_observed = has(held, Json) and not argument(node, None, "sort_keys")
+    elif facts.calls(node, "list", "next", "iter") or method_name(node) == "join":
+        is_observed = _has_ordered_keys(file, subject)
+    else:
+        shown = (arg.value for arg in node.args if is_shown(facts, arg.value))
+        is_observed = any(_is_user_json(file, value, whole=True) for value in shown)
+    if is_observed:
+        _note_order(file, node)
+
+
+@RULE.on(cst.FormattedStringExpression)
+def formatted_keys(node: cst.FormattedStringExpression, file: File) -> None:
+    if _is_user_json(file, node.expression, whole=True):
+        _note_order(file, node)
 
 
 def _has_ordered_keys(file: File, node: cst.BaseExpression | None) -> bool:
     if isinstance(node, cst.BooleanOperation):
         node = node.left
     if isinstance(node, cst.Call) and method_name(node) in ("items", "keys", "values"):
-        owner = receiver(node)
-        is_map = any(box.kind == "map" for box in pick(file.facts.type_of(owner), Box))
-        return _is_user_json(file, owner, whole=False) and not is_map
+        return _is_user_json(file, receiver(node), whole=False)
     return node is not None and _is_user_json(file, node, whole=True)
 
 
@@ -225,3 +216,11 @@ def write(node: cst.BaseExpression, file: File) -> None:
         file.manual(
             node, "metadata and data can now hold only JSON values; convert the objects in this"
         )
+
+
+@RULE.on(cst.AugAssign)
+def merge(node: cst.AugAssign, file: File) -> str | None:
+    access = field_access(file.facts, node.target)
+    if not access or not access.is_struct or not access.on_message:
+        return None
+    return f"{file.operand(node.target)}.update({file.code(node.value)})"

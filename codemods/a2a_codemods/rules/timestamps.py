@@ -13,20 +13,20 @@ from a2a_codemods.sdk import changes
 
 RULE = Rule(
     id="timestamps",
-    reason="A status's timestamp was ISO 8601 text. It is now set from a `datetime`, and kept in UTC.",
+    reason="A timestamp was ISO 8601 text. It is now set from a `datetime`, and kept in UTC.",
     before="""
         from datetime import datetime, timezone
 
-        from a2a.types import TaskState, TaskStatus
+        from a2a.types import TaskStatus
 
-        status = TaskStatus(state=TaskState.working, timestamp=datetime.now(timezone.utc).isoformat())
+        status = TaskStatus(timestamp=datetime.now(timezone.utc).isoformat())
     """,
     after="""
         from datetime import datetime, timezone
 
-        from a2a.types import TaskState, TaskStatus
+        from a2a.types import TaskStatus
 
-        status = TaskStatus(state=TaskState.TASK_STATE_WORKING, timestamp=datetime.now(timezone.utc))
+        status = TaskStatus(timestamp=datetime.now(timezone.utc))
     """,
 )
 
@@ -38,6 +38,8 @@ _READS_BACK_THE_SAME = re.compile(r"[\d-]{10}T[\d:]{8}(\.\d{6})?\+00:00")
 def write(node: cst.BaseExpression, file: File) -> str | None:
     slot = file.facts.slots.get(node)
     if not slot or (slot.owner, slot.name) != ("TaskStatus", "timestamp") or is_name(node, "None"):
+        return None
+    if isinstance(node, cst.Call) and file.facts.external(node.func).startswith("datetime."):
         return None
     if not _is_in_utc(file, node) and file.job.derive(_is_read):
         file.differs(node, "this reads back in UTC, as +00:00; a time with no zone is taken as UTC")

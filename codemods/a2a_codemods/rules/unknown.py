@@ -26,7 +26,7 @@ RULE = Rule(
         from a2a.types import Task
 
         def is_done(job):
-            # TODO(a2a-migrate): unknown if `job` is an SDK object, `.status.state` has changed; annotate it and migrate this line
+            # TODO(a2a-migrate): unknown if `job` is from the SDK, migrate `.status.state`
             return job.status.state == "input-required"
     """,
 )
@@ -71,8 +71,7 @@ def untraced_probe(node: cst.Call, file: File) -> None:
 
 def _flag(file: File, owner: cst.BaseExpression, member: str) -> None:
     name = path_of(owner) or "this"
-    advice = "annotate it and migrate this line"
-    file.manual(owner, f"if `{name}` is an SDK object, `{member}` has changed; {advice}")
+    file.manual(owner, f"if `{name}` is from the SDK, migrate `{member}`")
 
 
 @RULE.on(cst.Attribute)

@@ -45,6 +45,13 @@ def part_kind(part: object) -> str | None:
     return "file" if content in ("raw", "url") else content
 
 
+def is_kind(value: object, kinds: Any) -> bool:
+    """Like isinstance, but a kind of part, such as "text", may stand among the classes."""
+    if isinstance(kinds, tuple):
+        return any(is_kind(value, kind) for kind in kinds)
+    return part_kind(value) == kinds if isinstance(kinds, str) else isinstance(value, kinds)
+
+
 def part_class_name(part: Part) -> str:
     """One of "TextPart", "DataPart" and "FilePart"."""
     return f"{part_kind(part) or ''}".title() + "Part"

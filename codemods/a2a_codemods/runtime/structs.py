@@ -55,6 +55,6 @@ def _watched(value: Any, changed: Callable[[], None]) -> Any:
         return method
 
     methods = {name: reporting(name) for name in _MUTATORS if hasattr(kind, name)}
-    copy = type(kind.__name__, (kind,), methods)(value)
-    watch_items(copy)
-    return copy
+    watched = type(kind.__name__, (kind,), methods)(value)
+    watch_items(watched)
+    return watched

@@ -1,0 +1,95 @@
+import libcst as cst
+
+from a2a_codemods.analysis.syntax import alternatives, argument, items_of, method_name, path_of
+from a2a_codemods.analysis.uses import compared_with
+from a2a_codemods.analysis.values import SdkName, boxes, has, pick
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.common import class_of, names_it_directly
+from a2a_codemods.sdk import changes
+
+RULE = Rule(
+    id="part-classes",
+    reason="""
+        A part's class that is kept in a table or passed as an argument would now always be
+        `Part`. It becomes the name of its kind, as does a part's `type()` when that is looked up.
+    """,
+    before="""
+        from a2a.types import DataPart, Part, TextPart
+
+        ICONS = {TextPart: "T", DataPart: "D"}
+
+        def icon(part: Part) -> str:
+            return ICONS[type(part.root)]
+    """,
+    after="""
+        from a2a.types import Part
+
+        from _a2a_support import part_kind
+
+        ICONS = {"text": "T", "data": "D"}
+
+        def icon(part: Part) -> str:
+            return ICONS[part_kind(part)]
+    """,
+)
+
+
+def _is_kept_by_the_project(file: File, node: cst.BaseExpression) -> bool:
+    """Whether a class goes into one of the project's own tables or parameters."""
+    whole = file.index.climb(
+        node, cst.Element, cst.Tuple, cst.List, cst.Set, cst.DictElement, cst.Dict
+    )
+    is_assigned = isinstance(file.index.parent(whole), cst.Assign | cst.AnnAssign | cst.For)
+    return (is_assigned and whole is not node) or whole in file.facts.parameters
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def as_value(node: cst.BaseExpression, file: File) -> str | None:
+    name = file.facts.symbol(node)
+    if name not in changes.PART_KINDS or not names_it_directly(file, node):
+        return None
+    return file.text(changes.PART_KINDS[name]) if _is_kept_by_the_project(file, node) else None
+
+
+@RULE.on(cst.Call, cst.Attribute)
+def looked_up(node: cst.BaseExpression, file: File) -> str | None:
+    facts, subject = file.facts, class_of(file, node)
+    if not subject or facts.classes(subject).isdisjoint(changes.PART_KINDS):
+        return None
+    call, other = file.index.call_taking(node), compared_with(facts, node)
+    is_key = isinstance(file.index.parent(node), cst.Index) or (call and method_name(call) == "get")
+    if is_key or (other and _holds_kinds(file, other)):
+        return f"{file.support('part_kind')}({file.code(subject)})"
+    return None
+
+
+def _holds_kinds(file: File, node: cst.BaseExpression) -> bool:
+    """Whether this is a variable that held part classes, and so now holds their kinds."""
+    held = {value.name for value in pick(file.facts.contents(file.facts.type_of(node)), SdkName)}
+    is_union = bool(boxes(file.facts.type_of(node), "alias"))
+    is_spelled_out = is_union or all(
+        names_it_directly(file, member) for member in items_of(node) or alternatives(node)
+    )
+    # `Text = TextPart` only gives the class another name.
+    aliases = (
+        a.targets[0].target for a in file.module.nodes(cst.Assign) if file.facts.symbol(a.value)
+    )
+    if is_spelled_out or held.isdisjoint(changes.PART_KINDS):
+        return False
+    return path_of(node) not in map(path_of, aliases)
+
+
+@RULE.on(cst.Call)
+def tested(node: cst.Call, file: File) -> str | None:
+    classes = argument(node, 1) if file.facts.calls(node, "isinstance") else None
+    if not classes or not _holds_kinds(file, classes):
+        return None
+    return file.call(file.support("is_kind"), file.code(node.args[0].value), file.code(classes))
+
+
+@RULE.on(cst.Call, cst.Attribute)
+def used_as_a_class(node: cst.Call | cst.Attribute, file: File) -> None:
+    owner = node.func if isinstance(node, cst.Call) else node.value
+    if has(file.facts.type_of(owner), SdkName) and _holds_kinds(file, owner):
+        file.manual(node, 'this is now a kind of part, such as "text", and not a class')
