@@ -31,10 +31,13 @@ from a2a_codemods.analysis.values import (
     Mock,
     Module,
     Scope,
+    Sdk,
     SdkName,
     Text,
     Type,
+    Unread,
     Wire,
+    has,
     only,
     pick,
     sdk_names,
@@ -85,6 +88,9 @@ class Expressions:
             return self._narrowed(node, self.look_up(node.value))
         if type(node) is cst.Attribute:
             owner = self.evaluate(node.value)
+            # Where the SDK's objects mix with the project's, both must be known.
+            for unread in pick(owner, Unread) if len(owner) > 1 and has(owner, Sdk) else ():
+                self.modules.load(unread.path)
             return self._narrowed(node, self.members.attribute(owner, node.attr.value, node))
         if type(node) is cst.SimpleString:
             return wire.string(self.facts, node, node.raw_value)
@@ -227,6 +233,9 @@ class Expressions:
         owner = self.evaluate(target.value)
         for holder in owner:
             if isinstance(holder, Instance | Class):
+                # A test that replaces one object's method says nothing about the class.
+                if self.scope.owner is not holder.scope and self._is_method(holder.scope, name):
+                    continue
                 self.facts.write(holder.scope, name, type_)
                 holder.scope.names.add(name)
             elif isinstance(holder, Mock):
@@ -244,6 +253,9 @@ class Expressions:
             self._forget(path)
             if not type_ >= NONE:
                 self.environment[path] = (held or type_) - NONE
+
+    def _is_method(self, cls: Scope, name: str) -> bool:
+        return any(f.scope.owner is cls for f in pick(self.facts.read(cls, name), Function))
 
     def _subscript(self, node: cst.Subscript) -> Type:
         owner = self.evaluate(node.value)

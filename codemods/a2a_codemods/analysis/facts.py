@@ -93,6 +93,8 @@ class Facts:
         self.own_packages: set[str] = set()
         # Module members that some other module imports.
         self.imported: set[tuple[Path, str]] = set()
+        # Attributes that are being migrated under an isinstance test, so are surely the SDK's.
+        self.guarded: set[cst.CSTNode] = set()
         # Set once flow alone has nothing more to tell; see `deductions`.
         self.deducing = False
         self.sdk_types: dict[str, Type] = {}

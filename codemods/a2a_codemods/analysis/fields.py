@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.values import Instance, pick
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD, Field
 
@@ -61,8 +62,22 @@ def unwrapped(classes: set[str]) -> set[str]:
 
 
 def field_access(facts: Facts, node: cst.CSTNode | None) -> Access | None:
+    """The field that an expression reads, unless it may as well read one of the project's own."""
+    access = possible_access(facts, node)
+    if access and isinstance(node, cst.Attribute) and node not in facts.guarded:
+        return None if is_shared(facts, node) else access
+    return access
+
+
+def possible_access(facts: Facts, node: cst.CSTNode | None) -> Access | None:
     if type(node) is not cst.Attribute or not (classes := facts.classes(node.value)):
         return None
     found = {owner: OLD[owner].field_named(node.attr.value) for owner in unwrapped(classes)}
     owners = frozenset(owner for owner, name in found.items() if name)
     return Access(owners, found[min(owners)] or "") if owners else None
+
+
+def is_shared(facts: Facts, node: cst.Attribute) -> bool:
+    """Whether an instance of one of the project's classes, with this attribute, can get here."""
+    instances = pick(facts.type_of(node.value), Instance)
+    return any(node.attr.value in s.names for own in instances for s in facts.ancestry(own.scope))

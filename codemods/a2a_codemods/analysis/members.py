@@ -33,6 +33,7 @@ from a2a_codemods.analysis.values import (
     Unread,
     Value,
     Wire,
+    has,
     only,
     pick,
     union,
@@ -127,6 +128,10 @@ class Members:
                 break
         if not found:
             return self.inherited(cls, name, node)
+        libraries = {base.dotted for base in pick(self.facts.bases(cls), External)}
+        if any(dotted.startswith("enum.") for dotted in libraries) and not has(found, Function):
+            is_text = not libraries.isdisjoint({"str", "enum.StrEnum"})
+            return only(Instance(cls)) | (STR if is_text else UNKNOWN)
         for subclass in pick(self.facts.read(cls, SUBCLASSES), Class) if of_instance else ():
             found |= set(pick(self.facts.read(subclass.scope, name), Function))
         return union(self._bind(value, of_instance) for value in found)

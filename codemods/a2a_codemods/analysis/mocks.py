@@ -92,7 +92,13 @@ def _only_holds(facts: Facts, mock: Mock, models: set[str]) -> bool:
     if isinstance(assignment, cst.Assign) and isinstance(
         variable := assignment.targets[0].target, cst.Name
     ):
-        for attribute in facts.index.find(facts.index.scope(assignment), cst.Attribute):
+        scope = facts.index.scope(assignment)
+        deletions = (
+            call for call in facts.index.find(scope, cst.Call) if is_name(call.func, "delattr")
+        )
+        if any(is_name(argument(call, 0), variable.value) for call in deletions):
+            return False
+        for attribute in facts.index.find(scope, cst.Attribute):
             if is_name(attribute.value, variable.value):
                 if isinstance(facts.index.parent(attribute), cst.Del):
                     return False

@@ -12,6 +12,7 @@ from a2a_codemods.analysis.values import (
     NONE,
     UNKNOWN,
     Box,
+    Instance,
     Json,
     Plain,
     Sdk,
@@ -117,6 +118,8 @@ class Narrowing:
 
     def _by_attribute(self, subject: cst.BaseExpression, name: str) -> Branches:
         known = self.facts.type_of(subject)
+        if name in changes.MODEL_METHODS:
+            return self._at(subject, known - NONE), {}
         values = [value for value in pick(known, Sdk) if value.name != "Part" or name == "root"]
         having = {
             value for value in values if OLD.having(name, [value.name]) or OLD[value.name].members
@@ -144,6 +147,6 @@ def _is_instance(value: Value, kind: Value) -> bool:
             return True
         case Text(), Plain("str"):
             return True
-        case Sdk(), Plain("foreign"):
+        case Sdk() | Instance(), Plain("foreign"):
             return True
     return value == kind

@@ -43,7 +43,7 @@ def find_servers(facts: Facts) -> Servers:
         name = constructed(facts, call)
         if name == changes.HANDLER:
             servers.handlers.setdefault(call, [])
-        elif name in changes.APPS or name == "GrpcHandler":
+        elif name in {*changes.APPS, "GrpcHandler", "RESTAdapter"}:
             servers.apps.setdefault(call, [])
             keyword = "request_handler" if name == "GrpcHandler" else "http_handler"
             for handler in makers(facts, argument(call, 1, keyword)):
@@ -52,6 +52,7 @@ def find_servers(facts: Facts) -> Servers:
             for app in makers(facts, receiver(call)):
                 servers.apps.setdefault(app, []).append(call)
     servers.kept = {name for name in _BUILDERS if _is_needed_as_a_class(facts, servers, name)}
+    servers.kept.add("RESTAdapter")
     return servers
 
 

@@ -109,7 +109,7 @@ def _is_plain_build(file: File, call: cst.Call) -> bool:
 
 
 def _is_kept(file: File, app: str) -> bool:
-    return app in changes.APPS and app in file.job.derive(survey_servers).kept
+    return app in {*changes.APPS, "RESTAdapter"} and app in file.job.derive(survey_servers).kept
 
 
 @RULE.on(cst.Call)

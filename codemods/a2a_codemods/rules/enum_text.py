@@ -26,6 +26,7 @@ from a2a_codemods.analysis.uses import (
 from a2a_codemods.analysis.values import (
     ANYTHING,
     BOOL,
+    FOREIGN,
     ITEMS,
     KEYS,
     NONE,
@@ -33,6 +34,7 @@ from a2a_codemods.analysis.values import (
     STR,
     Box,
     External,
+    Instance,
     Json,
     Plain,
     Sdk,
@@ -40,6 +42,7 @@ from a2a_codemods.analysis.values import (
     Wire,
     boxes,
     has,
+    is_vague,
     pick,
     union,
 )
@@ -119,13 +122,38 @@ def with_literals(node: cst.Comparison, file: File) -> str | None:
 
 @RULE.on(cst.Attribute)
 def value_or_name(node: cst.Attribute, file: File) -> str | None:
-    enum = int_enum(file.facts.type_of(node.value))
-    if not enum or node.attr.value not in ("value", "name"):
+    type_ = file.facts.type_of(node.value)
+    if node.attr.value not in ("value", "name") or not (enum := int_enum(type_)):
         return None
     text = _as_text(file, node.value, enum, file.code(node.value))
     if node.attr.value == "name" and enum == "TaskState":
-        return f"{text}.replace({file.text('-')}, {file.text('_')})"
-    return text
+        text = f"{text}.replace({file.text('-')}, {file.text('_')})"
+    if len(pick(type_, Sdk)) > 1:
+        file.manual(
+            node, "states, roles and other values reach here, and are now told apart by nothing"
+        )
+    if not has(type_, Instance) and type_.isdisjoint(FOREIGN | ANYTHING):
+        return text
+    owner = file.operand(node.value)
+    return f"{text} if isinstance({owner}, int) else {owner}.{node.attr.value}"
+
+
+@RULE.on(cst.Call)
+def enum_test(node: cst.Call, file: File) -> str | None:
+    """`isinstance(x, Enum)` is how a general serializer decides to take `x.value`."""
+    if (
+        not file.facts.calls(node, "isinstance")
+        or file.facts.external(argument(node, 1)) != "enum.Enum"
+    ):
+        return None
+    subject = node.args[0].value
+    type_ = file.facts.type_of(subject)
+    if not (enum := int_enum(type_)):
+        return None
+    if _is_ambiguous(type_):
+        file.differs(node, f"a {enum} is no longer an Enum, and passes for an integer")
+        return None
+    return f"isinstance({file.code(subject)}, ({file.code(node.args[1].value)}, int))"
 
 
 @RULE.on(cst.Name, cst.Attribute, cst.Subscript, cst.Call, cst.Await)
@@ -143,7 +171,9 @@ def as_text(node: cst.BaseExpression, file: File) -> str | None:
         own = (
             (p for p in parameters_of(function) if is_name(node, p.name.value)) if function else ()
         )
-        if not any(_is_only_printed(file, parameter) for parameter in own):
+        other = text_of(compared_with(facts, outer))
+        is_moot = other is not None and other not in OLD[enum].members.values()
+        if not is_moot and not any(_is_only_printed(file, parameter) for parameter in own):
             file.differs(node, f"a {enum} that reaches here is now a number; convert it earlier")
         return None
     if is_printed:
@@ -209,7 +239,11 @@ def _is_text_argument(file: File, node: cst.BaseExpression, given: cst.CSTNode, 
         return False
     if method_name(call) in _KEYED_METHODS and call.args[0].value is given:
         return _has_text_keys(file, receiver(call))
-    if constant_value(file, node) or not _is_foreign(file, call):
+    if (
+        constant_value(file, node)
+        or _is_ambiguous(file.facts.type_of(node))
+        or not _is_foreign(file, call)
+    ):
         return False
     if method_name(call) not in _STORING_METHODS:
         file.differs(node, f"this {enum} is now a number; if text is wanted, convert it")
@@ -243,7 +277,7 @@ def _is_compared_as_text(
         return not is_collection and against | facts.type_of(node) >= STR
     if against >= STR or has(against, Box, Json, Wire):
         return True
-    if not constant_value(file, node):
+    if not constant_value(file, node) and is_vague(against - FOREIGN):
         file.differs(node, f"a {enum} no longer equals its text; check what this is compared with")
     return False
 

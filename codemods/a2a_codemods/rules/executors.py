@@ -8,6 +8,7 @@ from a2a_codemods.analysis.values import is_vague
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.common import (
     assigned_field,
@@ -54,9 +55,21 @@ _IMPLIED_STATES = {"requires_input": "input-required", "requires_auth": "auth-re
 
 def _drop_final(file: File, arguments: Arguments, state: str | None) -> None:
     final = arguments.drop("final")
-    if state and is_name(final, "True") and vocabulary.STATES[state] not in vocabulary.FINAL_STATES:
-        message = f"a stream no longer ends at `{state}`, but when the executor returns"
-        file.differs(arguments.call, message)
+    if not state:
+        return
+    ends = vocabulary.STATES[state] in vocabulary.FINAL_STATES
+    if is_name(final, "True") and not ends:
+        file.differs(arguments.call, f"a stream ends when the executor returns, not at `{state}`")
+    # Leaving the flag out is common, and matters only to code that goes on to read it.
+    elif state == "input-required" and (
+        is_name(final, "False") or (not final and file.job.derive(_reads_final))
+    ):
+        file.differs(arguments.call, "`input-required` is now always final, and ends the stream")
+
+
+def _reads_final(job: Job) -> bool:
+    accesses = (field_access(job.facts, node) for node in job.facts.everywhere(cst.Attribute))
+    return any(access and access.is_of(_EVENT, "final") for access in accesses)
 
 
 def _state_in(file: File, node: cst.CSTNode | None) -> str | None:
@@ -75,12 +88,11 @@ def status_update(node: cst.Call, file: File) -> str | None:
         _drop_final(file, arguments, _state_in(file, arguments["status"]))
         return construct(file, _EVENT, arguments)
     method = file.facts.sdk_method(node)
-    if (
-        not method
-        or method.owner != "TaskUpdater"
-        or "final" not in (arguments := call_arguments(file, node))
-    ):
+    if not method or method.owner != "TaskUpdater":
         return None
+    if method.name not in {"update_status", *_IMPLIED_STATES}:
+        return None
+    arguments = call_arguments(file, node)
     _drop_final(
         file, arguments, _IMPLIED_STATES.get(method.name) or _state_in(file, arguments["state"])
     )

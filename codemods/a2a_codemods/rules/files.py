@@ -1,7 +1,9 @@
+import re
+
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import argument, is_name, method_name, receiver
+from a2a_codemods.analysis.syntax import argument, is_name, method_name, path_of, receiver, text_of
 from a2a_codemods.analysis.uses import Use, use_of
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -30,6 +32,7 @@ RULE = Rule(
     """,
 )
 
+_BASE64 = re.compile(r"([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _ENCODERS = ("base64.b64encode", "base64.standard_b64encode")
 _DECODERS = ("base64.b64decode", "base64.standard_b64decode")
 
@@ -55,7 +58,16 @@ def write(node: cst.BaseExpression, file: File) -> str | None:
         and len(encoded.args) == 1
     ):
         return file.code(encoded.args[0].value)
+    if not all(map(_BASE64.fullmatch, _literals(file, node))):
+        file.manual(node, "this is not valid base64, and is now decoded as it goes in")
     return f"{file.imported('base64')}.b64decode({file.rest(node)})"
+
+
+def _literals(file: File, node: cst.BaseExpression) -> list[str]:
+    """The strings that a literal, or a variable that is assigned literals, can be."""
+    assignments = file.index.find(file.index.scope(node), cst.Assign)
+    values = [a.value for a in assignments if path_of(a.targets[0].target) == (path_of(node) or "")]
+    return [text for value in (node, *values) if (text := text_of(value))]
 
 
 @RULE.on(cst.Call)

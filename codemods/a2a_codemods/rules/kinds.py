@@ -23,6 +23,7 @@ from a2a_codemods.analysis.values import (
     Mock,
     Sdk,
     SdkName,
+    has,
     pick,
     sdk_names,
 )
@@ -65,7 +66,7 @@ def class_test(file: File, subject: cst.BaseExpression, wanted: Iterable[str]) -
     tests = []
 
     def always(family: frozenset[str]) -> bool:
-        others = type_ - ANYTHING - set(pick(type_, Mock))
+        others = type_.difference(pick(type_, Mock))
         return bool(others) and all(isinstance(v, Sdk) and v.name in family for v in others)
 
     def guarded(test: str, family: frozenset[str], cls: str) -> str:
@@ -231,13 +232,15 @@ def _attribute_test(file: File, subject: cst.BaseExpression, name: str) -> str |
         return None
     if name != "root" and having & changes.PARTS and not is_model_method:
         _note_if_only_wrapped(file, subject)
-    strangers = frozenset(v for v in type_ - ANYTHING if not isinstance(v, Sdk | Mock))
+    strangers = frozenset(value for value in type_ if not isinstance(value, Sdk | Mock))
     if having == models and not strangers:
         return "True"
     if having == models and strangers == NONE:
         return f"{file.operand(subject)} is not None"
+    if is_model_method:
+        return f"hasattr({file.support('to_v03')}({file.code(subject)}), {file.text(name)})"
     test = class_test(file, subject, having)
-    if any(isinstance(value, Instance) or value in FOREIGN for value in strangers):
+    if has(strangers, Instance) or not strangers.isdisjoint(FOREIGN | ANYTHING):
         family = class_test(file, subject, {"Part"} if models <= changes.PARTS else models)
         return f"{test} if {family} else hasattr({file.code(subject)}, {file.text(name)})"
     return test
@@ -273,7 +276,7 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
     if test is None:
         if code == f"{file.operand(subject)}.{name}":
             return None
-        is_sure = access and type_ - ANYTHING <= {Sdk(owner) for owner in access.owners}
+        is_sure = access and type_ <= {Sdk(owner) for owner in access.owners}
         test = "True" if is_sure else f"hasattr({file.code(subject)}, {file.text(name)})"
     if test == "True" or not default:
         return file.code(attribute)

@@ -2,6 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.syntax import (
+    alternatives,
     argument,
     entries_of,
     find,
@@ -105,6 +106,9 @@ def load(node: cst.Call, file: File) -> str | None:
     if OLD[model].kind != "model" or not (changes.successor(model) or is_convertible(model)):
         return None
     if method == "model_construct":
+        file.differs(
+            node, "a message checks the types of its fields, which model_construct did not"
+        )
         values = {name: arg.value for name, arg in name_arguments(node, []) if name}
         return as_constructor(file, node, model, values) if len(values) == len(node.args) else None
     source = argument(node, 0, "obj")
@@ -229,3 +233,17 @@ def whole_message(node: cst.BaseExpression, file: File) -> None:
         )
     elif models:
         file.differs(node, f"{models[0]} now prints in another format")
+
+
+@RULE.on(cst.Call)
+def model_test(node: cst.Call, file: File) -> str | None:
+    """`isinstance(x, BaseModel)` is how a general serializer decides to call `model_dump`."""
+    if not file.facts.calls(node, "isinstance") or len(node.args) != 2:
+        return None
+    subject, classes = (arg.value for arg in node.args)
+    asked = {file.facts.external(member) for member in alternatives(classes)}
+    if asked.isdisjoint({"pydantic.BaseModel", "pydantic.main.BaseModel"}) or not _models(
+        file, subject
+    ):
+        return None
+    return f"isinstance({file.support('to_v03')}({file.code(subject)}), {file.code(classes)})"

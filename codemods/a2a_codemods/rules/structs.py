@@ -18,6 +18,7 @@ from a2a_codemods.analysis.values import (
     NUMBER,
     STR,
     Box,
+    Function,
     Instance,
     Json,
     Wire,
@@ -212,7 +213,7 @@ def write(node: cst.BaseExpression, file: File) -> None:
         file.differs(node, "an integer above 2**53 is rounded here; send it as a string")
     elif any(number.is_integer() for number in numbers if isinstance(number, float)):
         file.differs(node, "a float such as 2.0 cannot be told from 2 here, and is read back as 2")
-    if pick(held, Instance) or any(OLD[name].kind == "model" for name in sdk_names(held)):
+    if has(held, Instance, Function) or any(OLD[name].kind == "model" for name in sdk_names(held)):
         file.manual(
             node, "metadata and data can now hold only JSON values; convert the objects in this"
         )

@@ -1,13 +1,14 @@
 import libcst as cst
 
 from a2a_codemods.analysis.deductions import ROOT_MEMBERS, imports_sdk
-from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.fields import is_shared, possible_access
 from a2a_codemods.analysis.syntax import argument, path_of, text_of
 from a2a_codemods.analysis.uses import Use, is_written, use_of
-from a2a_codemods.analysis.values import FOREIGN, Instance, is_vague, pick
+from a2a_codemods.analysis.values import FOREIGN, is_vague
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.common import is_repeatable
+from a2a_codemods.rules.kinds import class_test
 from a2a_codemods.sdk import changes
 
 RULE = Rule(
@@ -76,27 +77,33 @@ def _flag(file: File, owner: cst.BaseExpression, member: str) -> None:
 
 @RULE.on(cst.Attribute)
 def shared_with_own_class(node: cst.Attribute, file: File) -> str | cst.Attribute | None:
-    """A field that must be spelled anew, on a value that may also be the project's own."""
+    """A field of a value that is the SDK's at some times and the project's own at others."""
     facts, name = file.facts, node.attr.value
-    if not (access := field_access(facts, node)):
+    if not (access := possible_access(facts, node)):
         return None
-    spellings = {changes.new_field_name(owner, access.name) for owner in access.owners}
-    instances = pick(facts.type_of(node.value), Instance)
-    is_own_too = any(
-        name in scope.names for own in instances for scope in facts.ancestry(own.scope)
-    )
-    if (access.new and spellings == {name}) or (len(spellings) == 1 and not is_own_too):
+    is_ambiguous = len({changes.new_field_name(owner, access.name) for owner in access.owners}) > 1
+    if not is_ambiguous and not is_shared(facts, node):
         return None
-    classes = {changes.successor(owner) for owner in access.owners}
-    if access.owners <= changes.ERRORS:
-        classes = {"A2AError"}
-    if (
-        len(spellings) == len(classes) == 1
-        and (cls := classes.pop())
-        and is_repeatable(node.value)
-        and not is_written(facts, node)
-    ):
-        owner = file.operand(node.value)
-        return f"{file.rest(node)} if isinstance({owner}, {file.sdk(cls)}) else {owner}.{name}"
+    unchanged = file.with_children_rewritten(node)
+    if is_written(facts, node) and not is_ambiguous:
+        if access.new and access.new_name == name and access.new.type == "scalar":
+            return unchanged
+    elif not is_ambiguous:
+        facts.guarded.add(node)
+        migrated = file.rest(node)
+        facts.guarded.remove(node)
+        if migrated == file.raw(unchanged):
+            return unchanged
+        if is_repeatable(node.value):
+            is_sdk = class_test(file, node.value, _families(access.owners))
+            migrated = f"({migrated})" if " if " in migrated else migrated
+            return f"{migrated} if {is_sdk} else {file.raw(unchanged)}"
     file.manual(node, f"`.{name}` has changed for only some of the classes that reach here")
-    return file.with_children_rewritten(node)
+    return unchanged
+
+
+def _families(classes: frozenset[str]) -> set[str]:
+    """The broadest classes that tell these from any class of the project's."""
+    return {
+        "A2AError" if c in changes.ERRORS else "Part" if c in changes.PARTS else c for c in classes
+    }

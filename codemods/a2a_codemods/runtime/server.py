@@ -2,7 +2,7 @@ import inspect
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, TypeVar
 
-from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
+from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
 from a2a.types import AgentCard
 from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
 from fastapi import FastAPI
@@ -95,3 +95,21 @@ class A2AFastAPIApplication(A2AStarletteApplication):
 
     def _new_app(self, **options: Any) -> Starlette:
         return FastAPI(**options)
+
+
+class RESTAdapter:
+    """An agent's REST endpoints, for code that adds them to an app one by one."""
+
+    def __init__(
+        self, agent_card: AgentCard, http_handler: Any, *, context_builder: Any = None
+    ) -> None:
+        self.agent_card = agent_card
+        self._routes = create_rest_routes(http_handler, context_builder, "0.3" in SERVED_VERSIONS)
+
+    def routes(self) -> dict[tuple[str, str], Any]:
+        plain_routes = (route for route in self._routes if isinstance(route, Route))
+        return {
+            (route.path, method): route.endpoint
+            for route in plain_routes
+            for method in (route.methods or set()) - {"HEAD"}
+        }
