@@ -25,8 +25,8 @@ from a2a_codemods.analysis.syntax import (
 )
 from a2a_codemods.analysis.uses import Use, compared_with, handlers_around, is_shown, use_of
 from a2a_codemods.findings import Finding, Outcome
+from a2a_codemods.idioms.enums import int_enum
 from a2a_codemods.migration import Migrated, Modules
-from a2a_codemods.rules.common import int_enum
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 
@@ -113,7 +113,7 @@ def _struct_as_dict(facts: Facts, node: cst.Attribute) -> str | None:
     return None
 
 
-@_check(cst.Call, "kinds")
+@_check(cst.Call, "probes")
 def _attribute_probe(facts: Facts, node: cst.Call) -> str | None:
     name = text_of(argument(node, 1)) if facts.calls(node, "hasattr", "getattr") else None
     classes = unwrapped(facts.classes(argument(node, 0))) if name else set()

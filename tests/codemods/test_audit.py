@@ -26,8 +26,8 @@ LOOP = "async for event in client.send_message(request): {}"
         ),
         ("enum-text", "f'{task.status.state}'", "f'{TaskState.Name(task.status.state)}'"),
         ("structs", "task.metadata.get('a')", "'a' in task.metadata"),
-        ("kinds", "hasattr(part, 'text')", "part.HasField('text')"),
-        ("kinds", "hasattr(task, 'model_dump')", "hasattr(task, 'status')"),
+        ("probes", "hasattr(part, 'text')", "part.HasField('text')"),
+        ("probes", "hasattr(task, 'model_dump')", "hasattr(task, 'status')"),
         ("files", "base64.b64decode(part.raw)", "base64.b64encode(part.raw)"),
         ("signatures", "new_text_message('a', context_id)", "new_text_message('a', 'text/html')"),
         (

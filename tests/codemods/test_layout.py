@@ -128,6 +128,14 @@ CASES = {
         def convert(part: Part):
             return A2APart(text=part.text)
     """,
+    "an import that shares its line is marked": """
+        import sys; from a2a.utils import get_message_text
+        get_message_text(sys.message)
+        --->
+        # TODO(a2a-migrate): imports 1.x has no a2a.utils.get_message_text; replace its uses
+        import sys; from a2a.utils import get_message_text
+        get_message_text(sys.message)
+    """,
     "a module alias is used": """
         import a2a.types as t
 

@@ -1,5 +1,6 @@
 """The rules' own examples, and the reference page that shows them."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -40,3 +41,12 @@ def test_an_ignored_rule_reports_nothing(rule, project):
 
 def test_the_reference_is_current():
     assert (ROOT / "docs" / "codemod-rules.md").read_text() == reference() + "\n"
+
+
+def test_the_manual_s_example_runs():
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs" / "codemods.md").read_text(), re.S
+    )
+    namespace = {}
+    exec(example, namespace)
+    assert namespace["migrated"].support_code == ""

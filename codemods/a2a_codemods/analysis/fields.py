@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.values import Instance, pick
+from a2a_codemods.analysis.values import FOREIGN, Instance, pick
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD, Field
 
@@ -79,5 +79,8 @@ def possible_access(facts: Facts, node: cst.CSTNode | None) -> Access | None:
 
 def is_shared(facts: Facts, node: cst.Attribute) -> bool:
     """Whether an instance of one of the project's classes, with this attribute, can get here."""
-    instances = pick(facts.type_of(node.value), Instance)
+    owner = facts.type_of(node.value)
+    if owner >= FOREIGN and isinstance(node.value, cst.Attribute) and is_shared(facts, node.value):
+        return True
+    instances = pick(owner, Instance)
     return any(node.attr.value in s.names for own in instances for s in facts.ancestry(own.scope))

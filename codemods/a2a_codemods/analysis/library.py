@@ -38,7 +38,7 @@ COLLECTORS = {
 }
 PICKERS = {"next", "anext", "min", "max", "random.choice"}
 _SCALARS = {
-    **dict.fromkeys(["str", "repr", "format", "input", "os.getenv"], STR),
+    **dict.fromkeys(["str", "repr", "format", "input", "os.getenv", "os.environ.get"], STR),
     **dict.fromkeys(["len", "int", "float", "sum", "round", "abs"], NUMBER),
     **dict.fromkeys(["bool", "isinstance", "hasattr", "any", "all", "callable"], BOOL),
 }
@@ -156,6 +156,8 @@ class Library:
             found.append(self.facts.parsed(call))
         if owner >= STR and name in _STRING_METHODS:
             found.append(STR | set(pick(owner, Text)))
+        if owner >= STR and name in ("split", "splitlines"):
+            found.append(self.facts.box("list", call, STR))
         if name in ("run_until_complete", "enter_async_context", "create_task"):
             found.append(self.facts.type_of(key))
         return union(found)

@@ -6,8 +6,8 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import argument, key_of, text_of
+from a2a_codemods.idioms.classes import negated
 from a2a_codemods.rewrite.file import File
-from a2a_codemods.rules.common import negated
 
 
 class KeyRead(NamedTuple):

@@ -29,11 +29,12 @@ from a2a_codemods.analysis.values import (
     pick,
     union,
 )
+from a2a_codemods.idioms.classes import negated
+from a2a_codemods.idioms.fields import may_be_none
 from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.rewrite.arguments import Arguments, Entries, dict_entries
 from a2a_codemods.rewrite.file import File
-from a2a_codemods.rules.common import may_be_none, negated
 
 _OLD_ROUTE = re.compile(r"/v1(?:/card\b|(?=/(?:message|tasks)))")
 _SUPPORTED = {

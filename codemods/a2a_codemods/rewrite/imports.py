@@ -1,26 +1,23 @@
 """Brings a rewritten module's imports in line with the names that it now uses."""
 
 import re
-import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import libcst as cst
 
-from a2a_codemods.analysis.statements import bound_name, imported_module
-from a2a_codemods.analysis.syntax import children, code_fields, text_of
+from a2a_codemods.analysis.syntax import Node, children, code_fields, text_of
 from a2a_codemods.analysis.uses import is_written
-from a2a_codemods.findings import Finding, Outcome
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.file import File
-from a2a_codemods.rewrite.layout import Listing, from_import, name_order
+from a2a_codemods.rewrite.import_lines import RULE_ID, ImportLines, import_in, with_todo
 from a2a_codemods.rewrite.names import Binding, Import
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 
 RULE = Rule(
-    id="imports",
+    id=RULE_ID,
     reason="""
         Names that moved are imported from their new modules, where the old import stood: in a
         function, under `try` or under `TYPE_CHECKING`. Imports that are no longer used go.
@@ -126,7 +123,11 @@ class _Plan:
             is_obsolete = comes_from_elsewhere or not is_used
         else:
             is_obsolete = local in self.orphans and not is_exported
-        if is_obsolete:
+        if not import_in(binding.line):
+            # It shares its line with other code, and is not worth taking apart.
+            if is_broken(module, name):
+                self.todos[binding.line].append(f"{module}.{name}" if name else module)
+        elif is_obsolete:
             self.removed.add(binding.alias)
         elif is_broken(module, name):
             self._relocate(binding, is_needed=is_used or is_exported or not name)
@@ -179,18 +180,19 @@ class _Plan:
         body: list[cst.CSTNode] = []
         run: list[cst.SimpleStatementLine] = []
         for statement in statements:
-            if isinstance(statement, cst.SimpleStatementLine) and _import_in(statement):
+            if isinstance(statement, cst.SimpleStatementLine) and import_in(statement):
                 run.append(statement)
                 continue
             body += self._run(run)
             run = []
-            if (original := self.originals.get(statement)) in self.added:
-                lines = _Run(self.file, []).edit(set(), self.added[original])
+            original = self.originals.get(statement)
+            if original in self.added:
+                lines = ImportLines(self.file, []).edit(set(), self.added[original])
                 body += [
                     *lines,
                     *([] if getattr(statement, "leading_lines", ()) else [cst.EmptyLine()]),
                 ]
-            body.append(self._within(statement))
+            body.append(self._flagged(self._within(statement), original))
         return [*body, *self._run(run)]
 
     def _run(self, lines: list[cst.SimpleStatementLine]) -> Sequence[cst.CSTNode]:
@@ -198,139 +200,9 @@ class _Plan:
         if not any(originals):
             return lines
         added = [wanted for line in originals if line for wanted in self.added.get(line, ())]
-        flagged = [
-            _with_todo(line, f"1.x has no {', '.join(self.todos[original])}; replace its uses")
-            if original in self.todos
-            else line
-            for line, original in zip(lines, originals, strict=True)
-        ]
-        return _Run(self.file, flagged).edit(self.removed, added)
+        flagged = list(map(self._flagged, lines, originals))
+        return ImportLines(self.file, flagged).edit(self.removed, added)
 
-
-def _import_in(line: cst.CSTNode) -> cst.Import | cst.ImportFrom | None:
-    match line:
-        case cst.SimpleStatementLine(body=[cst.Import() | cst.ImportFrom() as statement]):
-            return statement
-    return None
-
-
-def _with_todo(line: cst.SimpleStatementLine, message: str) -> cst.SimpleStatementLine:
-    todo = cst.Comment(Finding(0, RULE.id, Outcome.MANUAL, message).comment)
-    return line.with_changes(leading_lines=[*line.leading_lines, cst.EmptyLine(comment=todo)])
-
-
-class _Run:
-    """Consecutive import lines, kept in the order and the sections that isort would give."""
-
-    def __init__(self, file: File, lines: list[cst.SimpleStatementLine]) -> None:
-        self.file = file
-        self.lines = lines
-
-    def edit(self, removed: set[cst.ImportAlias], added: Iterable[Import]) -> list[cst.CSTNode]:
-        by_module: dict[str, list[Import]] = defaultdict(list)
-        for wanted in dict.fromkeys(added):
-            by_module[wanted.module if wanted.name else f"import {wanted.module}"].append(wanted)
-        additions: dict[cst.CSTNode, list[Import]] = {}
-        for key, group in by_module.items():
-            line = next((line for line in self.lines if self._takes_names_from(line, key)), None)
-            additions[_import_in(line or self._insert(group)) or cst.Pass()] = group if line else []
-        return [result for line in self.lines for result in self._edited(line, removed, additions)]
-
-    @staticmethod
-    def _takes_names_from(line: cst.SimpleStatementLine, module: str) -> bool:
-        statement = _import_in(line)
-        if not isinstance(statement, cst.ImportFrom) or isinstance(statement.names, cst.ImportStar):
-            return False
-        return imported_module(statement) == module and not all(a.asname for a in statement.names)
-
-    def _order(self, line: cst.SimpleStatementLine) -> tuple[int, bool, str]:
-        statement = _import_in(line)
-        assert statement
-        is_from = isinstance(statement, cst.ImportFrom)
-        module = (
-            imported_module(statement)
-            if isinstance(statement, cst.ImportFrom)
-            else statement.names[0].evaluated_name
-        )
-        top = module.partition(".")[0]
-        if top in sys.stdlib_module_names:
-            return (top != "__future__"), is_from, module
-        own = module == self.file.names.support_module or top in self.file.facts.own_packages
-        return (3 if own or not top else 2), is_from, module.replace(".", "~", not top)
-
-    def _insert(self, group: list[Import]) -> cst.SimpleStatementLine:
-        module, name, local = group[0]
-        if not name:
-            code = f"import {module}" + (f" as {local}" if local != module else "")
-        else:
-            code = from_import(module, sorted(map(_spell, group), key=name_order), self.file.indent)
-        new = comments.mark(self._parse(code), RULE.id)
-        if module == changes.OLD_MODELS_MODULE:
-            new = _with_todo(new, "these are the 0.3 models, which the 1.x SDK does not accept")
-        order = self._order(new)
-        orders = [self._order(line) for line in self.lines]
-        same_section = [i for i, other in enumerate(orders) if other[0] == order[0]]
-        earlier = [i for i in same_section or range(len(orders)) if orders[i] <= order]
-        position = earlier[-1] + 1 if earlier else min(same_section, default=0)
-        gap = [] if same_section else [cst.EmptyLine()]
-        if earlier:
-            new = new.with_changes(leading_lines=[*gap, *new.leading_lines])
-        elif self.lines:
-            # The new line takes over the blank lines that open its section.
-            old = self.lines[position]
-            blanks = [line for line in old.leading_lines if not line.comment]
-            notes = [line for line in old.leading_lines if line.comment]
-            new = new.with_changes(leading_lines=[*blanks, *new.leading_lines])
-            self.lines[position] = old.with_changes(leading_lines=[*gap, *notes])
-        self.lines.insert(position, new)
-        return new
-
-    def _parse(self, code: str) -> cst.SimpleStatementLine:
-        return cst.ensure_type(self.file.statement(code), cst.SimpleStatementLine)
-
-    def _edited(
-        self,
-        line: cst.SimpleStatementLine,
-        removed: set[cst.ImportAlias],
-        additions: dict[cst.CSTNode, list[Import]],
-    ) -> list[cst.CSTNode]:
-        statement = _import_in(line)
-        if not statement or isinstance(statement.names, cst.ImportStar):
-            return [line]
-        aliases, raw = list(statement.names), self.file.raw
-        staying = {bound_name(alias) for alias in aliases if alias not in removed}
-        extra = [_spell(w) for w in additions.get(statement, ()) if w.local not in staying]
-        if not extra and removed.isdisjoint(aliases):
-            return [line]
-        texts = [raw(alias.with_changes(comma=cst.MaybeSentinel.DEFAULT)) for alias in aliases]
-        edited: list[tuple[int | None, str | None]] = [
-            (position, None if alias in removed else texts[position])
-            for position, alias in enumerate(aliases)
-        ]
-        for name in extra:
-            later = (
-                i
-                for i, (_, text) in enumerate(edited)
-                if text and name_order(text) > name_order(name)
-            )
-            edited.insert(next(later, len(edited)), (None, name))
-        names = [text for _, text in edited if text]
-        if not names:
-            return list(comments.mark(line, RULE.id).leading_lines)
-        if isinstance(statement, cst.Import):
-            code = f"import {', '.join(names)}"
-        elif statement.lpar and statement.rpar and "\n" in raw(statement):
-            following = [raw(a.comma) if isinstance(a.comma, cst.Comma) else "" for a in aliases]
-            following[-1] += raw(statement.rpar.whitespace_before)
-            items = list(zip(texts, following, strict=True))
-            listing = Listing(raw(statement.lpar.whitespace_after), items, self.file.indent)
-            code = f"from {imported_module(statement)} import ({listing.join(edited)})"
-        elif len(", ".join(names)) <= len(", ".join(texts)):
-            code = f"from {imported_module(statement)} import {', '.join(names)}"
-        else:
-            code = from_import(imported_module(statement), names, self.file.indent)
-        return [comments.mark(line.with_changes(body=self._parse(code).body), RULE.id)]
-
-
-def _spell(wanted: Import) -> str:
-    return wanted.local if wanted.name == wanted.local else f"{wanted.name} as {wanted.local}"
+    def _flagged(self, line: Node, original: cst.CSTNode | None) -> Node:
+        missing = ", ".join(self.todos.get(original, ())) if original else ""
+        return with_todo(line, f"1.x has no {missing}; replace its uses") if missing else line

@@ -5,10 +5,11 @@ from a2a_codemods.analysis.servers import APP_METHODS, constructed, makers
 from a2a_codemods.analysis.syntax import argument, method_name, receiver
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import Instance, pick
+from a2a_codemods.idioms.calls import call_arguments, survey_servers
+from a2a_codemods.idioms.motion import is_available
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import call_arguments, is_available, survey_servers
 from a2a_codemods.rules.handler import as_async, card_variable
 from a2a_codemods.sdk import changes
 

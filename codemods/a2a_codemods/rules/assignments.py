@@ -3,10 +3,10 @@ import libcst as cst
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import is_name
 from a2a_codemods.analysis.uses import Use, is_written, use_of
+from a2a_codemods.idioms.fields import assigned_field, holder, may_be_none
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import assigned_field, holder, may_be_none
 
 RULE = Rule(
     id="assignments",

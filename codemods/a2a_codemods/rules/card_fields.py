@@ -2,9 +2,9 @@ import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.uses import Use, is_mutated, is_written, use_of
+from a2a_codemods.idioms.fields import assigned_field
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import assigned_field
 
 RULE = Rule(
     id="card-fields",

@@ -3,10 +3,11 @@ from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.syntax import is_name, items_of
 from a2a_codemods.analysis.values import NONE
+from a2a_codemods.idioms.calls import call_arguments, construct
+from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import call_arguments, construct, is_repeatable
 from a2a_codemods.rules.schemes import convert_security
 
 RULE = Rule(

@@ -3,11 +3,12 @@ import libcst as cst
 from a2a_codemods.analysis.calls import signature_of
 from a2a_codemods.analysis.syntax import receiver
 from a2a_codemods.analysis.values import NONE
+from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.idioms.motion import is_available, is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.client_setup import context_fields
-from a2a_codemods.rules.common import call_arguments, is_available, is_repeatable
 from a2a_codemods.sdk import changes
 
 RULE = Rule(

@@ -17,10 +17,11 @@ from a2a_codemods.analysis.syntax import (
     text_of,
 )
 from a2a_codemods.analysis.values import Box, pick
+from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.idioms.motion import is_available
 from a2a_codemods.rewrite.arguments import Arguments, Entries
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import call_arguments, is_available
 from a2a_codemods.sdk.facts import NEW
 
 RULE = Rule(

@@ -1,13 +1,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import base_of, method_name, path_of, receiver
+from a2a_codemods.analysis.syntax import argument, base_of, is_name, method_name, path_of, receiver
 from a2a_codemods.analysis.uses import is_mutated, is_written
-from a2a_codemods.analysis.values import Box, pick
+from a2a_codemods.analysis.values import Box, has
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
@@ -41,36 +42,25 @@ _WRAPPED = ("root", "file", "params")
 _LOST = "`{}` is copied here, so later changes to it do not reach the copy; make them first"
 
 
-@RULE.on(cst.Assign, cst.AnnAssign, cst.Expr)
-def rebind(node: cst.Assign | cst.AnnAssign | cst.Expr, file: File) -> str | None:
-    changes_by_scope = file.job.derive(_changes)
-    if not node.value or not (made := changes_by_scope.get(file.index.scope(node))):
-        return None
-    lines = []
-    for variable in _copied_variables(file, node):
-        location = _location(file, variable)
-        if not _is_shared_later(file, variable, location, made):
-            continue
-        if location and variable.value in file.facts.scopes[file.index.scope(node)].names:
-            lines.append(f"{variable.value} = {location}")
-        else:
-            file.differs(node, _LOST.format(variable.value))
-    return "\n".join([file.rest(node), *lines]) if lines else None
+@dataclass
+class _Changes:
+    """Where the project changes SDK objects in place."""
+
+    # For each scope, the mentions of a variable through which one is changed.
+    through: dict[cst.CSTNode, list[cst.Name]] = field(default_factory=lambda: defaultdict(list))
+    classes: set[str] = field(default_factory=set)
+    paths: set[str] = field(default_factory=set)
 
 
-def _changes(job: Job) -> dict[cst.CSTNode, list[cst.Name]]:
-    """For each scope, the mentions of a variable through which an SDK object is changed."""
-    facts = job.facts
-    changed = [
-        node
-        for node in job.near_a2a
-        if isinstance(node, cst.Attribute | cst.Name)
-        if (is_written(facts, node) and field_access(facts, node)) or is_mutated(facts, node)
-    ]
-    found = defaultdict(list)
-    for node in sorted(changed, key=facts.index.order):
-        if isinstance(base := base_of(node), cst.Name):
-            found[facts.index.scope(node)].append(base)
+def _survey(job: Job) -> _Changes:
+    facts, found = job.facts, _Changes()
+    for node, _ in job.typed():
+        is_set = is_written(facts, node) and field_access(facts, node)
+        if isinstance(node, cst.Attribute | cst.Name) and (is_set or is_mutated(facts, node)):
+            found.classes |= facts.classes(node.value) if isinstance(node, cst.Attribute) else set()
+            found.paths.add(path_of(node) or "")
+            if isinstance(base := base_of(node), cst.Name):
+                found.through[facts.index.scope(node)].append(base)
     # Handing an object to a function that changes its parameter changes it too.
     for value, parameter in facts.parameters.items():
         if (
@@ -78,22 +68,72 @@ def _changes(job: Job) -> dict[cst.CSTNode, list[cst.Name]]:
             and isinstance(parameter, cst.Param)
             and facts.classes(value)
         ):
-            inside = found.get(facts.index.scope(parameter), ())
+            inside = found.through[facts.index.scope(parameter)]
             if any(name.value == parameter.name.value for name in inside):
-                found[facts.index.scope(value)].append(value)
+                found.through[facts.index.scope(value)].append(value)
     return found
 
 
-def _copied_variables(file: File, statement: cst.CSTNode) -> Iterator[cst.Name]:
-    facts = file.facts
-    for name in file.index.find(statement, cst.Name):
-        is_message = any(map(changes.is_message, facts.classes(name)))
+@RULE.on(cst.Assign, cst.AnnAssign, cst.Expr)
+def rebind(node: cst.Assign | cst.AnnAssign | cst.Expr, file: File) -> str | None:
+    changed = file.job.derive(_survey)
+    lines = []
+    for original in _copied_in(file, node) if changed.paths else ():
+        path, location = file.raw(original), _location(file, original)
+        if isinstance(original, cst.Name):
+            is_shared = _is_shared_later(file, original, location, changed)
+            can_rebind = original.value in file.facts.scopes[file.index.scope(node)].names
+        else:
+            is_shared, can_rebind = any(p.startswith(f"{path}.") for p in changed.paths), True
+        if is_shared and location and can_rebind:
+            lines.append(f"{path} = {location}")
+        elif is_shared and isinstance(original, cst.Name):
+            file.differs(node, _LOST.format(path))
+    return "\n".join([file.rest(node), *lines]) if lines else None
+
+
+@RULE.on(cst.Assign)
+def shallow_copy(node: cst.Assign, file: File) -> None:
+    """`model_copy()` shared its submessages with the original. A message's copy shares nothing."""
+    call, variable = node.value, path_of(node.targets[0].target)
+    if not isinstance(call, cst.Call) or method_name(call) != "model_copy":
+        return
+    if file.facts.classes(receiver(call)) and not is_name(argument(call, None, "deep"), "True"):
+        names = file.job.derive(_survey).through[file.index.scope(node)]
+        if any(_path_from(file, name).count(".") > 1 for name in names if name.value == variable):
+            file.differs(node, "changes inside this copy no longer reach the original")
+
+
+def _copied_in(file: File, statement: cst.CSTNode) -> Iterator[cst.Name | cst.Attribute]:
+    """The variables, and the attributes of `self`, whose objects a statement copies."""
+    facts, index = file.facts, file.index
+    own = (a for a in index.find(statement, cst.Attribute) if is_name(a.value, "self"))
+    candidates: list[cst.Name | cst.Attribute] = [*index.find(statement, cst.Name), *own]
+    for node in candidates:
+        is_message = any(map(changes.is_message, facts.classes(node)))
         # pydantic, too, copied a list or dict that was passed to a constructor.
-        is_assigned = isinstance(file.index.parent(name), cst.Assign)
-        if (is_message or (is_assigned and pick(facts.type_of(name), Box))) and _is_copied(
-            file, name
+        is_assigned = isinstance(index.parent(node), cst.Assign) and has(facts.type_of(node), Box)
+        if (is_message or is_assigned) and (
+            _is_copied(file, node) or _is_kept_by_callee(file, node)
         ):
-            yield name
+            yield node
+
+
+def _is_kept_by_callee(file: File, node: cst.CSTNode) -> bool:
+    """Whether the project's function that this is passed to copies it into a message of its own."""
+    parameter = file.facts.parameters.get(node)
+    if not isinstance(parameter, cst.Param):
+        return False
+    names = file.index.find(file.index.scope(parameter), cst.Name)
+    mentions = (name for name in names if name.value == parameter.name.value)
+    return any(_is_copied(file, name) and _is_stored(file, name) for name in mentions)
+
+
+def _is_stored(file: File, node: cst.CSTNode) -> bool:
+    """Whether a value goes into an existing message, and not into one that is made to be sent."""
+    whole = file.index.climb(node, cst.Element, cst.List, cst.BinaryOperation)
+    call = file.index.call_taking(whole)
+    return not call or method_name(call) in ("append", "insert", "extend")
 
 
 def _is_copied(file: File, node: cst.CSTNode) -> bool:
@@ -107,10 +147,10 @@ def _is_copied(file: File, node: cst.CSTNode) -> bool:
 
 
 def _is_shared_later(
-    file: File, variable: cst.Name, location: str | None, made: list[cst.Name]
+    file: File, variable: cst.Name, location: str | None, changed: _Changes
 ) -> bool:
     """Whether the variable, or its copy, is changed while the variable is still in use."""
-    index = file.index
+    index, made = file.index, changed.through[file.index.scope(variable)]
     end = index.end(index.statement(variable))
     later = (
         name
@@ -121,13 +161,20 @@ def _is_shared_later(
     live = list(takewhile(lambda name: not is_written(file.facts, name), later))
     if any(name in made for name in live):
         return True
+    is_handed_out = any(
+        isinstance(index.parent(n), cst.Return | cst.Yield | cst.Assign)
+        and n not in file.facts.slots
+        for n in live
+    )
+    if location and is_handed_out and not changed.classes.isdisjoint(file.facts.classes(variable)):
+        return True
     # Putting the variable into yet another message is no reason to look at the copy.
     reads = [index.order(name) for name in live if name not in file.facts.slots]
     if not location or not reads:
         return False
     container = location.partition("[")[0]
-    changed = (_path_from(file, name) for name in made if end < index.order(name) < reads[-1])
-    return any(path.startswith((f"{container}.", f"{container}[")) for path in changed)
+    paths = (_path_from(file, name) for name in made if end < index.order(name) < reads[-1])
+    return any(path.startswith((f"{container}.", f"{container}[")) for path in paths)
 
 
 def _path_from(file: File, name: cst.Name) -> str:

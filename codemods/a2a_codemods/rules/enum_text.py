@@ -1,11 +1,9 @@
 import libcst as cst
 
-from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.library import COLLECTORS, PASS_THROUGH
 from a2a_codemods.analysis.syntax import (
     argument,
     is_name,
-    items_of,
     key_of,
     method_name,
     parameters_of,
@@ -15,7 +13,6 @@ from a2a_codemods.analysis.syntax import (
 from a2a_codemods.analysis.uses import (
     compared_with,
     declared_destination,
-    is_logged,
     is_searched,
     is_serialized,
     is_shown,
@@ -25,12 +22,7 @@ from a2a_codemods.analysis.uses import (
 )
 from a2a_codemods.analysis.values import (
     ANYTHING,
-    BOOL,
     FOREIGN,
-    ITEMS,
-    KEYS,
-    NONE,
-    NUMBER,
     STR,
     Box,
     External,
@@ -38,42 +30,37 @@ from a2a_codemods.analysis.values import (
     Json,
     Plain,
     Sdk,
-    Type,
     Wire,
     boxes,
     has,
     is_vague,
     pick,
-    union,
 )
+from a2a_codemods.idioms.enums import constant_value, enum_function, int_enum, is_ambiguous
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import constant_value, enum_function, int_enum
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 
 RULE = Rule(
     id="enum-text",
     reason="""
-        States and roles used to be strings too. As integers they equal no string, print as
-        numbers and have no `.value`. A comparison with a literal uses the member; anywhere else
-        the text is produced, so stored and printed values stay what they were.
+        States and roles used to be strings too. As integers they print as numbers and have no
+        `.value`. Where text is wanted it is produced, so what is stored or printed stays the same.
     """,
     before="""
         from a2a.types import Task
 
         def report(task: Task) -> None:
-            if task.status.state != "completed":
-                print(task.status.state.value)
+            print(task.status.state.value)
     """,
     after="""
-        from a2a.types import Task, TaskState
+        from a2a.types import Task
 
         from _a2a_support import state_text
 
         def report(task: Task) -> None:
-            if task.status.state != TaskState.TASK_STATE_COMPLETED:
-                print(state_text(task.status.state))
+            print(state_text(task.status.state))
     """,
 )
 
@@ -87,37 +74,6 @@ _HARMLESS = {"isinstance", "hasattr", "getattr", "type", "typing.cast", "next", 
 def _as_text(file: File, node: cst.BaseExpression, enum: str, code: str) -> str:
     constant = constant_value(file, node)
     return file.text(constant) if constant else f"{enum_function(file, enum, '{}_text')}({code})"
-
-
-def _without_value(file: File, node: cst.BaseExpression) -> cst.BaseExpression:
-    if isinstance(node, cst.Attribute) and node.attr.value == "value":
-        return node.value if int_enum(file.facts.type_of(node.value)) else node
-    return node
-
-
-@RULE.on(cst.Comparison)
-def with_literals(node: cst.Comparison, file: File) -> str | None:
-    """`state == "completed"`, `state.value in ("a", "b")` and `states == ["a", "b"]`."""
-    if len(node.comparisons) > 1:
-        return None
-    target = node.comparisons[0]
-    for subject, other in ((node.left, target.comparator), (target.comparator, node.left)):
-        literals = items_of(other) or [other]
-        subject = _without_value(file, subject)
-        type_ = file.facts.type_of(subject)
-        held = (file.facts.iterate(type_) or type_) - NONE - ANYTHING
-        enum = int_enum(held)
-        if not enum or len(held) > 1 or not any(map(text_of, literals)):
-            continue
-        values = [text_of(literal) or constant_value(file, literal) for literal in literals]
-        if all(value in OLD[enum].members.values() for value in values):
-            for literal in filter(text_of, literals):
-                file.facts.slots[literal] = Slot(enum, "value", enum)
-            file.settled.add(subject)
-            sides = [file.operand(subject), file.operand(other)]
-            left, right = sides if other is target.comparator else sides[::-1]
-            return f"{left}{file.raw(target.operator)}{right}"
-    return None
 
 
 @RULE.on(cst.Attribute)
@@ -150,7 +106,7 @@ def enum_test(node: cst.Call, file: File) -> str | None:
     type_ = file.facts.type_of(subject)
     if not (enum := int_enum(type_)):
         return None
-    if _is_ambiguous(type_):
+    if is_ambiguous(type_):
         file.differs(node, f"a {enum} is no longer an Enum, and passes for an integer")
         return None
     return f"isinstance({file.code(subject)}, ({file.code(node.args[1].value)}, int))"
@@ -166,7 +122,7 @@ def as_text(node: cst.BaseExpression, file: File) -> str | None:
     is_printed = is_shown(facts, outer) or _is_only_printed(file, facts.parameters.get(outer))
     if not is_printed and not _is_wanted_as_text(file, node, enum):
         return None
-    if _is_ambiguous(facts.type_of(node)):
+    if is_ambiguous(facts.type_of(node)):
         function = file.index.enclosing(node, cst.FunctionDef)
         own = (
             (p for p in parameters_of(function) if is_name(node, p.name.value)) if function else ()
@@ -181,11 +137,6 @@ def as_text(node: cst.BaseExpression, file: File) -> str | None:
     return _as_text(file, node, enum, file.rest(node))
 
 
-def _is_ambiguous(type_: Type) -> bool:
-    """Whether the enum's integers could not be told from the other values of this type."""
-    return len(pick(type_, Sdk)) > 1 or has(type_, Box) or not type_.isdisjoint(NUMBER | BOOL)
-
-
 def _is_only_printed(file: File, parameter: cst.CSTNode | None) -> bool:
     """Whether a parameter takes all sorts of values just to print them, so callers must convert."""
     if not isinstance(parameter, cst.Param):
@@ -193,7 +144,7 @@ def _is_only_printed(file: File, parameter: cst.CSTNode | None) -> bool:
     names = file.index.find(file.index.scope(parameter), cst.Name)
     uses = [n for n in names if n.value == parameter.name.value and n is not parameter.name]
     return bool(uses) and all(
-        is_shown(file.facts, n) and _is_ambiguous(file.facts.type_of(n)) for n in uses
+        is_shown(file.facts, n) and is_ambiguous(file.facts.type_of(n)) for n in uses
     )
 
 
@@ -235,13 +186,15 @@ def _is_stored_as_json(file: File, target: cst.Subscript, value: cst.BaseExpress
 
 def _is_text_argument(file: File, node: cst.BaseExpression, given: cst.CSTNode, enum: str) -> bool:
     call = file.index.call_taking(given)
-    if not call:
+    if not call or is_shown(file.facts, given):
         return False
+    if file.facts.calls(call, "len"):
+        return given is node
     if method_name(call) in _KEYED_METHODS and call.args[0].value is given:
         return _has_text_keys(file, receiver(call))
     if (
         constant_value(file, node)
-        or _is_ambiguous(file.facts.type_of(node))
+        or is_ambiguous(file.facts.type_of(node))
         or not _is_foreign(file, call)
     ):
         return False
@@ -277,7 +230,10 @@ def _is_compared_as_text(
         return not is_collection and against | facts.type_of(node) >= STR
     if against >= STR or has(against, Box, Json, Wire):
         return True
-    if not constant_value(file, node) and is_vague(against - FOREIGN):
+    # A member is most likely compared with its like. Any other value may well meet text.
+    if constant_value(file, node) or not is_vague(against - FOREIGN):
+        return False
+    if file.index.call_taking(node):
         file.differs(node, f"a {enum} no longer equals its text; check what this is compared with")
     return False
 
@@ -294,58 +250,3 @@ def _leaves_as_json(file: File, display: cst.CSTNode, value: cst.BaseExpression)
     whole = file.index.climb(display, cst.Dict, cst.DictElement, cst.List, cst.Element)
     slot = file.facts.slots.get(whole)
     return is_serialized(file.facts, whole) or bool(slot and changes.STRUCT_TYPE in slot.type)
-
-
-@RULE.on(cst.BaseExpression)
-def in_container(node: cst.BaseExpression, file: File) -> str | None:
-    facts, type_ = file.facts, file.facts.type_of(node)
-    if not has(type_, Box):
-        return None
-    call, items = file.index.call_taking(node), facts.iterate(type_)
-    enum = int_enum(items) if not _is_ambiguous(items) else None
-    if enum and call and method_name(call) == "join":
-        return f"map({enum_function(file, enum, '{}_text')}, {file.rest(node)})"
-    if enum and is_serialized(facts, node) and not boxes(type_, "dict"):
-        return f"list(map({enum_function(file, enum, '{}_text')}, {file.rest(node)}))"
-    is_output = is_serialized(facts, node) or (is_shown(facts, node) and not is_logged(facts, node))
-    if is_output and not boxes(type_, "json") and (found := int_enum(_still_enums(facts, type_))):
-        file.differs(node, f"each {found} in this is now a number; convert it to text first")
-    return None
-
-
-def _still_enums(facts: Facts, type_: Type) -> Type:
-    """All that a container holds, but for the values that `_leaves_as_json` turns into text."""
-    held = pick(facts.contents(type_), Box)
-    kept = (box for box in held if box in facts.read_back or not isinstance(box.origin, cst.Dict))
-    return union(facts.read(box, ITEMS) for box in kept) | union(facts.read(b, KEYS) for b in held)
-
-
-@RULE.on(cst.Call)
-def ordering(node: cst.Call, file: File) -> str | None:
-    """States used to sort by their text."""
-    if not file.facts.calls(node, "sorted", "min", "max") or len(node.args) != 1:
-        return None
-    items = file.facts.iterate(file.facts.type_of(node.args[0].value))
-    if enum := int_enum(items):
-        key = enum_function(file, enum, "{}_text")
-        return file.call(file.code(node.func), file.operand(node.args[0].value), key=key)
-    if enum := int_enum(union(file.facts.read(box, 0) for box in pick(items, Box))):
-        key = f"lambda row: ({enum_function(file, enum, '{}_text')}(row[0]), *row[1:])"
-        return file.call(file.code(node.func), file.operand(node.args[0].value), key=key)
-    return None
-
-
-@RULE.on(cst.Subscript, cst.Call)
-def text_key(node: cst.Subscript | cst.Call, file: File) -> None:
-    """A string used to find its member in a dict that is keyed by members."""
-    if isinstance(node, cst.Subscript):
-        table, key = node.value, key_of(node)
-    elif method_name(node) == "get":
-        table, key = receiver(node), argument(node, 0)
-    else:
-        return
-    if key and file.facts.type_of(key) == STR:
-        boxes = [box for box in pick(file.facts.type_of(table), Box) if box.kind == "dict"]
-        keys = union(file.facts.read(box, KEYS) for box in boxes)
-        if (enum := int_enum(keys)) and not keys >= STR:
-            file.facts.slots[key] = Slot(enum, "value", enum)

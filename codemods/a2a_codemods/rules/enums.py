@@ -3,9 +3,9 @@ import libcst as cst
 from a2a_codemods.analysis.syntax import argument, is_name, key_of, text_of
 from a2a_codemods.analysis.uses import Use, handlers_around, is_tested, use_of
 from a2a_codemods.analysis.values import NONE, Sdk
+from a2a_codemods.idioms.enums import enum_function, enum_member, int_enum
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import enum_function, enum_member, int_enum
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 

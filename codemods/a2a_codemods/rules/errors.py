@@ -4,9 +4,10 @@ from a2a_translator import vocabulary
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import alternatives, is_name, text_of
 from a2a_codemods.analysis.uses import is_logged, is_shown, is_written
+from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.idioms.classes import class_of
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import call_arguments, class_of
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 

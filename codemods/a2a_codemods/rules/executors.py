@@ -5,18 +5,14 @@ from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import find, is_name, method_name, parameters_of
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import is_vague
+from a2a_codemods.idioms.calls import call_arguments, construct, survey_servers
+from a2a_codemods.idioms.enums import constant_value
+from a2a_codemods.idioms.fields import assigned_field
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import (
-    assigned_field,
-    call_arguments,
-    constant_value,
-    construct,
-    survey_servers,
-)
 from a2a_codemods.sdk.facts import NEW
 
 RULE = Rule(

@@ -2,10 +2,11 @@ import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import is_name, keyed_values
+from a2a_codemods.idioms.calls import call_arguments, construct
+from a2a_codemods.idioms.fields import holder
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.names import MADE_UP
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import call_arguments, construct, holder
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 

@@ -5,9 +5,9 @@ import libcst as cst
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import argument, is_name, method_name, path_of, receiver, text_of
 from a2a_codemods.analysis.uses import Use, use_of
+from a2a_codemods.idioms.fields import has_field
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import has_field
 from a2a_codemods.sdk import changes
 
 RULE = Rule(

@@ -7,11 +7,12 @@ from a2a_codemods.analysis.servers import constructed
 from a2a_codemods.analysis.syntax import argument, is_name, path_of, walk
 from a2a_codemods.analysis.uses import is_mutated, is_written
 from a2a_codemods.analysis.values import Function, Method, pick
+from a2a_codemods.idioms.calls import call_arguments, survey_servers
+from a2a_codemods.idioms.motion import is_available, is_repeatable
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import call_arguments, is_available, is_repeatable, survey_servers
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW
 

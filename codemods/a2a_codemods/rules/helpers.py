@@ -4,9 +4,10 @@ import libcst as cst
 from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.uses import handlers_around, is_written
+from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.idioms.enums import enum_member
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import call_arguments, enum_member
 from a2a_codemods.sdk.facts import NEW, OLD
 
 RULE = Rule(

@@ -20,17 +20,12 @@ from a2a_codemods.analysis.values import (
     sdk_names,
     union,
 )
+from a2a_codemods.idioms.calls import as_constructor
+from a2a_codemods.idioms.enums import enum_function, enum_member, int_enum
+from a2a_codemods.idioms.fields import may_be_none
+from a2a_codemods.idioms.old_json import is_convertible, parse_old_json
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import (
-    as_constructor,
-    enum_function,
-    enum_member,
-    int_enum,
-    is_convertible,
-    may_be_none,
-    parse_old_json,
-)
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 

@@ -13,9 +13,9 @@ from a2a_codemods.analysis.uses import (
     use_of,
 )
 from a2a_codemods.analysis.values import NONE, Box, Function, pick, sdk_names
+from a2a_codemods.idioms.fields import holds_repeated
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import holds_repeated
 
 RULE = Rule(
     id="lists",

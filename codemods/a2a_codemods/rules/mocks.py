@@ -15,11 +15,11 @@ from a2a_codemods.analysis.values import (
     sdk_names,
     union,
 )
+from a2a_codemods.idioms.calls import as_constructor, survey_servers
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.imports import is_broken
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import as_constructor, survey_servers
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 

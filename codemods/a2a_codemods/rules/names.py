@@ -6,9 +6,9 @@ from a2a_codemods.analysis import mocks
 from a2a_codemods.analysis.syntax import alternatives, path_of, text_of
 from a2a_codemods.analysis.uses import Use, is_written, use_of
 from a2a_codemods.analysis.values import boxes
+from a2a_codemods.idioms.classes import names_it_directly
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import names_it_directly
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 
@@ -139,3 +139,13 @@ def exports(node: cst.List | cst.Tuple, file: File) -> cst.CSTNode | None:
     if kept:
         kept[-1] = kept[-1].with_changes(comma=node.elements[-1].comma)
     return node.with_changes(elements=kept)
+
+
+@RULE.on(cst.FormattedStringExpression)
+def self_documenting(node: cst.FormattedStringExpression, file: File) -> list[cst.CSTNode] | None:
+    """`f"{x=}"` prints its own source, which must go on reading as it did."""
+    if not node.equal or (expression := file.rewritten(node.expression)) is node.expression:
+        return None
+    label = cst.FormattedStringText(file.raw(node.expression) + file.raw(node.equal))
+    conversion = node.conversion or (None if node.format_spec else "r")
+    return [label, node.with_changes(expression=expression, equal=None, conversion=conversion)]

@@ -3,9 +3,9 @@ import libcst as cst
 from a2a_codemods.analysis.syntax import alternatives, argument, items_of, method_name, path_of
 from a2a_codemods.analysis.uses import compared_with
 from a2a_codemods.analysis.values import SdkName, boxes, has, pick
+from a2a_codemods.idioms.classes import class_of, names_it_directly
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import class_of, names_it_directly
 from a2a_codemods.sdk import changes
 
 RULE = Rule(

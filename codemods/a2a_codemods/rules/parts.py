@@ -3,9 +3,10 @@ import libcst as cst
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import is_name
 from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.idioms.calls import as_constructor, call_arguments, construct
+from a2a_codemods.idioms.fields import assigned_field
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import as_constructor, assigned_field, call_arguments, construct
 from a2a_codemods.sdk import changes
 
 RULE = Rule(

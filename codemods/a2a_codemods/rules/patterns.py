@@ -2,9 +2,10 @@ import libcst as cst
 
 from a2a_codemods.analysis.syntax import find, is_name, path_of, text_of, walk
 from a2a_codemods.analysis.values import Box, pick
+from a2a_codemods.idioms.enums import enum_member, int_enum
+from a2a_codemods.idioms.fields import has_field
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import enum_member, has_field, int_enum
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 

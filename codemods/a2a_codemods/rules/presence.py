@@ -11,9 +11,10 @@ from a2a_codemods.analysis.uses import (
     use_of,
 )
 from a2a_codemods.analysis.values import NONE
+from a2a_codemods.idioms.fields import has_field, holder, holds_repeated
+from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import has_field, holder, holds_repeated, is_repeatable
 
 RULE = Rule(
     id="presence",

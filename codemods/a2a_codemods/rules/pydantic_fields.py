@@ -2,9 +2,9 @@ import libcst as cst
 
 from a2a_codemods.analysis.syntax import argument, method_name, path_of, text_of
 from a2a_codemods.analysis.values import External, pick, union
+from a2a_codemods.idioms.old_json import is_convertible
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import is_convertible
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 

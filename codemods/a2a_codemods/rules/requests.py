@@ -4,17 +4,13 @@ from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import argument, is_name, items_of, method_name
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import NONE
+from a2a_codemods.idioms.calls import call_arguments, call_id, construct
+from a2a_codemods.idioms.classes import negated
+from a2a_codemods.idioms.fields import assigned_field
+from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import (
-    assigned_field,
-    call_arguments,
-    call_id,
-    construct,
-    is_repeatable,
-    negated,
-)
 from a2a_codemods.sdk import changes
 
 RULE = Rule(

@@ -2,9 +2,10 @@ import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.uses import handlers_around, is_written
+from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.idioms.fields import assigned_field
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import assigned_field, call_arguments
 from a2a_codemods.sdk import changes
 
 RULE = Rule(

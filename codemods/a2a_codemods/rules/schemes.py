@@ -5,10 +5,11 @@ import libcst as cst
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import entries_of, items_of
 from a2a_codemods.analysis.uses import Use, is_mutated, is_written, use_of
+from a2a_codemods.idioms.calls import call_arguments, construct
+from a2a_codemods.idioms.fields import assigned_field
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import assigned_field, call_arguments, construct
 from a2a_codemods.sdk import changes
 
 RULE = Rule(

@@ -13,20 +13,13 @@ from a2a_codemods.analysis.syntax import (
 )
 from a2a_codemods.analysis.uses import handlers_around, is_logged, is_shown
 from a2a_codemods.analysis.values import Box, Sdk, has, sdk_names
+from a2a_codemods.idioms.calls import as_constructor, call_arguments, call_id, survey_servers
+from a2a_codemods.idioms.old_json import is_convertible, old_model, parse_old_json
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.names import MADE_UP
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import (
-    as_constructor,
-    call_arguments,
-    call_id,
-    is_convertible,
-    old_model,
-    parse_old_json,
-    survey_servers,
-)
 from a2a_codemods.rules.keywords import is_migrated_dict
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD

@@ -4,9 +4,9 @@ from a2a_codemods.analysis.calls import signature_of
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import is_name, parameters_of, receiver
 from a2a_codemods.analysis.values import NONE, Mock, pick, sdk_names
+from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import call_arguments
 from a2a_codemods.rules.subclasses import gains_context
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD, Signature

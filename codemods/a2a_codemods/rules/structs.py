@@ -26,10 +26,11 @@ from a2a_codemods.analysis.values import (
     pick,
     sdk_names,
 )
+from a2a_codemods.idioms.fields import has_field, holder
+from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import has_field, holder, is_repeatable
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 

@@ -2,9 +2,9 @@ import libcst as cst
 
 from a2a_codemods.analysis.syntax import find, items_of, parameters_of
 from a2a_codemods.analysis.values import Function, Method, Scope, pick
+from a2a_codemods.idioms.calls import TIGHT_EQUAL
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import TIGHT_EQUAL
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 

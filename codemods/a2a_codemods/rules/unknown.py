@@ -5,10 +5,10 @@ from a2a_codemods.analysis.fields import is_shared, possible_access
 from a2a_codemods.analysis.syntax import argument, path_of, text_of
 from a2a_codemods.analysis.uses import Use, is_written, use_of
 from a2a_codemods.analysis.values import FOREIGN, is_vague
+from a2a_codemods.idioms.classes import class_test
+from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.common import is_repeatable
-from a2a_codemods.rules.kinds import class_test
 from a2a_codemods.sdk import changes
 
 RULE = Rule(

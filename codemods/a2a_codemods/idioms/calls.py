@@ -1,0 +1,76 @@
+"""Calls into the SDK: their arguments, and building a model's successor."""
+
+from collections.abc import Mapping
+
+import libcst as cst
+
+from a2a_codemods.analysis.calls import signature_of
+from a2a_codemods.analysis.facts import Slot
+from a2a_codemods.analysis.servers import Servers, constructed, find_servers, makers
+from a2a_codemods.analysis.syntax import argument, is_name, name_arguments
+from a2a_codemods.analysis.values import Sdk, SdkName, only, pick
+from a2a_codemods.idioms.motion import is_available
+from a2a_codemods.rewrite.arguments import Arguments
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
+from a2a_codemods.rewrite.names import MADE_UP
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import NEW, OLD
+
+TIGHT_EQUAL = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
+
+
+def call_arguments(file: File, call: cst.Call) -> Arguments:
+    """The arguments of a call into the SDK, by the names of its 0.3 parameters."""
+    symbol = constructed(file.facts, call)
+    callee = SdkName(symbol) if symbol else file.facts.sdk_method(call)
+    signature = signature_of(callee) if callee else None
+    arguments = Arguments(file, call, list(signature.parameters) if signature else [])
+    if OLD[symbol].kind == "model":
+        for name in arguments.names:
+            arguments.rename(name, OLD[symbol].field_named(name) or name)
+    return arguments
+
+
+def construct(file: File, model: str, arguments: Arguments, successor: str = "") -> str:
+    """Build a model's 1.x successor from arguments that any special rule has already seen to."""
+    successor = successor or changes.field_holder(model)
+    for name in arguments.names:
+        new_name = changes.new_field_name(model, name)
+        if new_name in NEW[successor].fields:
+            arguments.rename(name, new_name)
+            continue
+        field = OLD[model].fields.get(name)
+        value = arguments.drop(name)
+        # 0.3 ignored a keyword that it did not know, and a tag such as `kind` has a default.
+        if field and field.default is None and not is_name(value, "None", "False"):
+            file.differs(arguments.call, f"1.x has no {model}.{name}, so it is left out")
+    return arguments.render(file.renamed(arguments.call.func, successor))
+
+
+def as_constructor(
+    file: File, node: cst.BaseExpression, model: str, values: Mapping[str, cst.BaseExpression]
+) -> str:
+    """Migrate `node` as if it were the 0.3 call `model(**values)`."""
+    function = cst.Name(MADE_UP)
+    call = cst.Call(function, [cst.Arg(v, cst.Name(k), TIGHT_EQUAL) for k, v in values.items()])
+    file.stand_in(call, node)
+    file.index.places[function] = file.index.places[node]._replace(parent=call, field="func")
+    file.facts.types[function] = only(SdkName(model))
+    for name, arg in name_arguments(call, []):
+        if field := OLD[model].field_named(name or ""):
+            file.facts.slots[arg.value] = Slot(model, field, OLD[model].fields[field].type)
+    return file.code(call)
+
+
+def survey_servers(job: Job) -> Servers:
+    return find_servers(job.facts)
+
+
+def call_id(file: File, envelope: cst.BaseExpression) -> cst.BaseExpression | None:
+    """The JSON-RPC id that a request or response was made with, if it can be said again here."""
+    made = makers(file.facts, envelope)
+    if len(made) != len(pick(file.facts.type_of(envelope), Sdk)) or len(made) != 1:
+        return None
+    value = argument(made[0], None, "id")
+    return value if value and (made[0] is envelope or is_available(file, value, envelope)) else None

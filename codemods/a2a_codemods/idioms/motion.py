@@ -1,0 +1,68 @@
+"""Whether an expression can be said twice, or said somewhere else."""
+
+import libcst as cst
+
+from a2a_codemods.analysis.syntax import find, path_of, walk
+from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.rewrite.file import File
+
+
+def is_repeatable(node: cst.CSTNode) -> bool:
+    """Whether evaluating an expression twice is sure to do no harm."""
+    match node:
+        case cst.FormattedString():
+            holes = (p for p in node.parts if isinstance(p, cst.FormattedStringExpression))
+            return all(is_repeatable(hole.expression) for hole in holes)
+        case cst.Call(func=cst.Name(value="getattr")):
+            return all(is_repeatable(arg.value) for arg in node.args)
+        case cst.BinaryOperation():
+            return is_repeatable(node.left) and is_repeatable(node.right)
+    return isinstance(node, cst.SimpleString) or path_of(node) is not None
+
+
+def is_available(file: File, node: cst.BaseExpression, at: cst.CSTNode) -> bool:
+    """Whether an expression from elsewhere means the same if it is evaluated at `at` instead."""
+    index = file.index
+    names = [n for n in find(node, cst.Name) if index.field(n) not in ("attr", "keyword")]
+    if not names:
+        return True
+    if file.facts.path(node) != file.facts.path(at):
+        return False
+    scope = index.scope(at)
+    if index.scope(node) is not scope:
+        if _is_set_on_self_before(file, node, at):
+            return True
+        local = file.facts.scopes[index.scope(node)].names | file.facts.scopes[scope].names
+        in_functions = not isinstance(scope, cst.Module) and not isinstance(
+            index.scope(node), cst.Module
+        )
+        return in_functions and local.isdisjoint(name.value for name in names)
+    first, last = sorted((index.order(index.statement(at)), index.order(node)))
+    paths = [
+        path
+        for part in walk(node)
+        if (path := path_of(part)) and index.field(part) not in ("attr", "keyword")
+    ]
+    return not any(
+        first <= index.order(other) <= last
+        and path_of(other) in paths
+        and index.field(other) in ("target", "name")
+        for other in walk(scope)
+    )
+
+
+def _is_set_on_self_before(file: File, node: cst.BaseExpression, at: cst.CSTNode) -> bool:
+    """Whether this is `self.x` in another method of the same class, and has a value by now."""
+    index, path = file.index, path_of(node) or ""
+    cls = index.enclosing(at, cst.ClassDef)
+    if not path.startswith("self.") or not cls or cls is not index.enclosing(node, cst.ClassDef):
+        return False
+    stores = [
+        n for n in find(cls, cst.Attribute) if path_of(n) == path and is_written(file.facts, n)
+    ]
+    if len(stores) != 1:
+        return False
+    setter = cst.ensure_type(index.scope(stores[0]), cst.FunctionDef)
+    if setter is index.scope(at):
+        return index.order(stores[0]) < index.order(index.statement(at))
+    return setter.name.value == "__init__"

@@ -1,0 +1,27 @@
+"""Reading 0.3 JSON through the SDK's 0.3 models."""
+
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import NEW
+
+
+def old_model(file: File, model: str) -> str:
+    """The 0.3 pydantic class, for reading 0.3 JSON."""
+    return f"{file.imported('a2a.compat.v0_3', 'types')}.{model}"
+
+
+def parse_old_json(file: File, model: str, code: str, *, is_served: bool = True) -> str:
+    """Convert a dict in 0.3's shape. A card that the project itself makes lists its versions."""
+    versions = file.job.versions if model == "AgentCard" and is_served else ()
+    function = file.support("parse_v03")
+    return file.call(function, old_model(file, model), code, *map(file.text, versions))
+
+
+def is_convertible(model: str) -> bool:
+    """Whether the support module can take this model to and from 0.3 JSON."""
+    if model in changes.ENVELOPES or model.endswith("Params"):
+        return "PushNotificationConfig" not in model
+    converter = f"to_core_{changes.snake_case(model.replace('OAuth', 'Oauth'))}"
+    grouped = changes.PARTS | changes.SCHEMES | changes.REPLIES | changes.ERRORS
+    is_special = model in grouped or model in ("MessageSendConfiguration", "A2AError")
+    return is_special or NEW.exports("a2a.compat.v0_3.conversions", converter)

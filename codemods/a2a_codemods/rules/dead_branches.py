@@ -1,0 +1,83 @@
+import libcst as cst
+
+from a2a_codemods.analysis.syntax import is_name
+from a2a_codemods.analysis.uses import is_tested
+from a2a_codemods.idioms.classes import negated
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Replacement, Rule
+
+RULE = Rule(
+    id="dead-branches",
+    reason="A test that migration has made constant is removed, with the branch that it guarded.",
+    before="""
+        from a2a.types import Part
+
+        def text(part: Part) -> str:
+            return part.root.text if hasattr(part, "root") else ""
+    """,
+    after="""
+        from a2a.types import Part
+
+        def text(part: Part) -> str:
+            return part.text
+    """,
+)
+
+
+def _settled(file: File, node: cst.BaseExpression) -> bool | None:
+    """The constant that a test has become, if it was not one before."""
+    result = file.rewritten(node)
+    return (
+        is_name(result, "True") if result is not node and is_name(result, "True", "False") else None
+    )
+
+
+@RULE.on(cst.BooleanOperation)
+def fold_operator(node: cst.BooleanOperation, file: File) -> str | None:
+    neutral = isinstance(node.operator, cst.And)
+    if (left := _settled(file, node.left)) is not None:
+        return file.code(node.right) if left == neutral else str(left)
+    if _settled(file, node.right) == neutral and is_tested(file.facts, node):
+        return file.code(node.left)
+    left_now, right_now = file.rewritten(node.left), file.rewritten(node.right)
+    if (
+        left_now is not node.left
+        and is_tested(file.facts, node)
+        and left_now.deep_equals(right_now)
+    ):
+        return file.code(node.left)
+    return None
+
+
+@RULE.on(cst.UnaryOperation)
+def fold_negation(node: cst.UnaryOperation, file: File) -> str | None:
+    if not isinstance(node.operator, cst.Not) or file.rewritten(node.expression) is node.expression:
+        return None
+    code = file.code(node.expression)
+    return negated(code) if "\n" not in code else None
+
+
+@RULE.on(cst.IfExp)
+def fold_conditional(node: cst.IfExp, file: File) -> str | None:
+    if (test := _settled(file, node.test)) is not None:
+        return file.code(node.body if test else node.orelse)
+    body, orelse = file.rewritten(node.body), file.rewritten(node.orelse)
+    if (body is not node.body or orelse is not node.orelse) and body.deep_equals(orelse):
+        return file.code(node.body)
+    return None
+
+
+@RULE.on(cst.If)
+def fold_statement(node: cst.If, file: File) -> Replacement:
+    test = _settled(file, node.test)
+    is_elif = file.index.field(node) == "orelse"
+    if test is None or not isinstance(node.body, cst.IndentedBlock):
+        return None
+    if is_elif and test:
+        return cst.Else(file.rewritten(node.body), leading_lines=node.leading_lines)
+    if is_elif or (not test and isinstance(node.orelse, cst.If)):
+        return file.rewrite(node.orelse) if node.orelse else []
+    taken = node.body if test else node.orelse.body if node.orelse else None
+    if not isinstance(taken, cst.IndentedBlock):
+        return None if taken else []
+    return [*node.leading_lines, *(result for line in taken.body for result in file.rewrite(line))]

@@ -1,0 +1,88 @@
+import libcst as cst
+
+from a2a_codemods.analysis.facts import Facts, Slot
+from a2a_codemods.analysis.syntax import argument, key_of, method_name, receiver
+from a2a_codemods.analysis.uses import is_logged, is_serialized, is_shown
+from a2a_codemods.analysis.values import ITEMS, KEYS, STR, Box, Type, boxes, has, pick, union
+from a2a_codemods.idioms.enums import enum_function, int_enum, is_ambiguous
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+
+RULE = Rule(
+    id="enum-collections",
+    reason="""
+        A collection of states used to join, sort and be written as JSON by their text, and a dict
+        keyed by states could be asked with a string.
+    """,
+    before="""
+        from a2a.types import Task
+
+        def summary(tasks: list[Task]) -> str:
+            states = [task.status.state for task in tasks]
+            return ", ".join(states)
+    """,
+    after="""
+        from a2a.types import Task
+
+        from _a2a_support import state_text
+
+        def summary(tasks: list[Task]) -> str:
+            states = [task.status.state for task in tasks]
+            return ", ".join(map(state_text, states))
+    """,
+)
+
+
+@RULE.on(cst.BaseExpression)
+def in_container(node: cst.BaseExpression, file: File) -> str | None:
+    facts, type_ = file.facts, file.facts.type_of(node)
+    if not has(type_, Box):
+        return None
+    call, items = file.index.call_taking(node), facts.iterate(type_)
+    enum = int_enum(items) if not is_ambiguous(items) else None
+    if enum and call and method_name(call) == "join":
+        return f"map({enum_function(file, enum, '{}_text')}, {file.rest(node)})"
+    if enum and is_serialized(facts, node) and not boxes(type_, "dict"):
+        return f"list(map({enum_function(file, enum, '{}_text')}, {file.rest(node)}))"
+    is_output = is_serialized(facts, node) or (is_shown(facts, node) and not is_logged(facts, node))
+    if is_output and not boxes(type_, "json") and (found := int_enum(_still_enums(facts, type_))):
+        file.differs(node, f"each {found} in this is now a number; convert it to text first")
+    return None
+
+
+def _still_enums(facts: Facts, type_: Type) -> Type:
+    """All that a container holds, but for the values that `_leaves_as_json` turns into text."""
+    held = pick(facts.contents(type_), Box)
+    kept = (box for box in held if box in facts.read_back or not isinstance(box.origin, cst.Dict))
+    return union(facts.read(box, ITEMS) for box in kept) | union(facts.read(b, KEYS) for b in held)
+
+
+@RULE.on(cst.Call)
+def ordering(node: cst.Call, file: File) -> str | None:
+    """States used to sort by their text."""
+    if not file.facts.calls(node, "sorted", "min", "max") or len(node.args) != 1:
+        return None
+    items = file.facts.iterate(file.facts.type_of(node.args[0].value))
+    if enum := int_enum(items):
+        key = enum_function(file, enum, "{}_text")
+        return file.call(file.code(node.func), file.operand(node.args[0].value), key=key)
+    if enum := int_enum(union(file.facts.read(box, 0) for box in pick(items, Box))):
+        key = f"lambda row: ({enum_function(file, enum, '{}_text')}(row[0]), *row[1:])"
+        return file.call(file.code(node.func), file.operand(node.args[0].value), key=key)
+    return None
+
+
+@RULE.on(cst.Subscript, cst.Call)
+def text_key(node: cst.Subscript | cst.Call, file: File) -> None:
+    """A string used to find its member in a dict that is keyed by members."""
+    if isinstance(node, cst.Subscript):
+        table, key = node.value, key_of(node)
+    elif method_name(node) == "get":
+        table, key = receiver(node), argument(node, 0)
+    else:
+        return
+    if key and file.facts.type_of(key) == STR:
+        boxes = [box for box in pick(file.facts.type_of(table), Box) if box.kind == "dict"]
+        keys = union(file.facts.read(box, KEYS) for box in boxes)
+        if (enum := int_enum(keys)) and not keys >= STR:
+            file.facts.slots[key] = Slot(enum, "value", enum)

@@ -1,0 +1,87 @@
+import libcst as cst
+
+from a2a_codemods.analysis.facts import Slot
+from a2a_codemods.analysis.syntax import items_of, text_of
+from a2a_codemods.analysis.uses import is_searched
+from a2a_codemods.analysis.values import ANYTHING, FOREIGN, NONE, Type, is_vague
+from a2a_codemods.idioms.enums import constant_value, enum_function, int_enum, is_ambiguous
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.sdk.facts import OLD
+
+RULE = Rule(
+    id="enum-comparisons",
+    reason="""
+        A state or role no longer equals any string. A literal becomes the member that it names,
+        and where the other side could be either, both are compared as text.
+    """,
+    before="""
+        from a2a.types import Task
+
+        def is_done(task: Task) -> bool:
+            return task.status.state == "completed"
+    """,
+    after="""
+        from a2a.types import Task, TaskState
+
+        def is_done(task: Task) -> bool:
+            return task.status.state == TaskState.TASK_STATE_COMPLETED
+    """,
+)
+
+
+def _without_value(file: File, node: cst.BaseExpression) -> cst.BaseExpression:
+    if isinstance(node, cst.Attribute) and node.attr.value == "value":
+        return node.value if int_enum(file.facts.type_of(node.value)) else node
+    return node
+
+
+@RULE.on(cst.Comparison)
+def with_literals(node: cst.Comparison, file: File) -> str | None:
+    """`state == "completed"`, `state.value in ("a", "b")` and `states == ["a", "b"]`."""
+    if len(node.comparisons) > 1:
+        return None
+    target = node.comparisons[0]
+    for subject, other in ((node.left, target.comparator), (target.comparator, node.left)):
+        literals = items_of(other) or [other]
+        subject = _without_value(file, subject)
+        type_ = file.facts.type_of(subject)
+        held = (file.facts.iterate(type_) or type_) - NONE - ANYTHING
+        enum = int_enum(held)
+        if not enum or len(held) > 1 or not any(map(text_of, literals)):
+            continue
+        values = [text_of(literal) or constant_value(file, literal) for literal in literals]
+        if all(value in OLD[enum].members.values() for value in values):
+            for literal in filter(text_of, literals):
+                file.facts.slots[literal] = Slot(enum, "value", enum)
+            file.settled.add(subject)
+            sides = [file.operand(subject), file.operand(other)]
+            left, right = sides if other is target.comparator else sides[::-1]
+            return f"{left}{file.raw(target.operator)}{right}"
+    return None
+
+
+@RULE.on(cst.Comparison)
+def with_unknown(node: cst.Comparison, file: File) -> str | None:
+    facts, target = file.facts, node.comparisons[0]
+    if len(node.comparisons) > 1 or isinstance(target.operator, cst.Is | cst.IsNot):
+        return None
+    left, right = node.left, target.comparator
+    is_search = is_searched(facts, right)
+    candidates = facts.iterate(facts.type_of(right)) if is_search else facts.type_of(right)
+    enum = _meets_unknown(file, left, candidates)
+    if not enum and not is_search:
+        enum = _meets_unknown(file, right, facts.type_of(left))
+    if not enum:
+        return None
+    text = enum_function(file, enum, "{}_text")
+    other = f"map({text}, {file.code(right)})" if is_search else f"{text}({file.code(right)})"
+    return f"{text}({file.code(left)}){file.raw(target.operator)}{other}"
+
+
+def _meets_unknown(file: File, node: cst.BaseExpression, other: Type) -> str | None:
+    """The enum of a value that is compared with who knows what. A member likely meets its like."""
+    type_ = file.facts.type_of(node)
+    is_unknown = is_vague(other - FOREIGN) and other != NONE
+    is_variable = not constant_value(file, node) and not is_ambiguous(type_)
+    return int_enum(type_) if is_unknown and is_variable else None

@@ -1,0 +1,118 @@
+import libcst as cst
+
+from a2a_codemods.analysis.fields import possible_access, unwrapped
+from a2a_codemods.analysis.members import Members
+from a2a_codemods.analysis.syntax import argument, text_of
+from a2a_codemods.analysis.values import ANYTHING, FOREIGN, NONE, UNKNOWN, Instance, Mock, Sdk, has
+from a2a_codemods.idioms.classes import as_attribute, class_test, note_if_only_wrapped
+from a2a_codemods.idioms.enums import int_enum
+from a2a_codemods.idioms.motion import is_repeatable
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import NEW, OLD
+
+RULE = Rule(
+    id="probes",
+    reason="""
+        Every message has all its fields all the time, and none of those that were removed. So
+        `hasattr(part, "text")` is always true and `getattr(event, "final", False)` always false.
+        Each is rewritten as the plain attribute would be.
+    """,
+    before="""
+        from a2a.types import Message
+
+        def texts(message: Message) -> list[str]:
+            return [p.root.text for p in message.parts if hasattr(p.root, "text")]
+    """,
+    after="""
+        from a2a.types import Message
+
+        def texts(message: Message) -> list[str]:
+            return [p.text for p in message.parts if p.HasField("text")]
+    """,
+)
+
+
+def _attribute_test(file: File, subject: cst.BaseExpression, name: str) -> str | None:
+    """What `hasattr(subject, name)` becomes, or None if it still gives the same answer."""
+    type_, classes = file.facts.type_of(subject), file.facts.classes(subject)
+    if enum := int_enum(type_):
+        if name not in ("value", "name"):
+            return None
+        return "True" if type_ == {Sdk(enum)} else f"isinstance({file.code(subject)}, int)"
+    models = {cls for cls in classes if OLD[cls].kind == "model" or cls in changes.ERROR_WRAPPERS}
+    is_model_method = name in changes.MODEL_METHODS
+    if name != "root" and not is_model_method:
+        models = unwrapped(models) - {"Part"}
+    having = {c for c in models if OLD[c].field_named(name) or is_model_method}
+
+    def answers_alike(cls: str) -> bool:
+        return (cls in having) == (
+            name in NEW[changes.successor(cls) or ""].fields
+        ) and cls not in changes.REPLIES
+
+    if all(map(answers_alike, models)):
+        return None
+    if name != "root" and having & changes.PARTS and not is_model_method:
+        note_if_only_wrapped(file, subject)
+    strangers = frozenset(value for value in type_ if not isinstance(value, Sdk | Mock))
+    if having == models and not strangers:
+        return "True"
+    if having == models and strangers == NONE:
+        return f"{file.operand(subject)} is not None"
+    if is_model_method:
+        return f"hasattr({file.support('to_v03')}({file.code(subject)}), {file.text(name)})"
+    test = class_test(file, subject, having)
+    if has(strangers, Instance) or not strangers.isdisjoint(FOREIGN | ANYTHING):
+        family = class_test(file, subject, {"Part"} if models <= changes.PARTS else models)
+        return f"{test} if {family} else hasattr({file.code(subject)}, {file.text(name)})"
+    return test
+
+
+@RULE.on(cst.Call)
+def has_attribute(node: cst.Call, file: File) -> str | None:
+    attribute = as_attribute(file, node, "hasattr")
+    return _attribute_test(file, attribute.value, attribute.attr.value) if attribute else None
+
+
+@RULE.on(cst.Call)
+def get_attribute(node: cst.Call, file: File) -> str | None:
+    facts = file.facts
+    attribute = as_attribute(file, node, "getattr")
+    if not attribute:
+        return None
+    subject, name, default = attribute.value, attribute.attr.value, argument(node, 2)
+    access, type_ = possible_access(facts, attribute), facts.type_of(subject)
+    if not access and not int_enum(type_):
+        # 0.3 had no such attribute, though 1.x may.
+        gone = default and _attribute_test(file, subject, name) == "False"
+        return file.code(default) if default and gone else None
+    # Whether the value is wanted as text has been decided for the call as a whole.
+    file.settled.add(attribute)
+    facts.types[attribute] = Members(facts, lambda *_: UNKNOWN).attribute(type_, name, node)
+    test = _attribute_test(file, subject, name) if default else "True"
+    code = file.operand(attribute)
+    if test is None:
+        if code == f"{file.operand(subject)}.{name}":
+            return None
+        is_sure = access and type_ <= {Sdk(owner) for owner in access.owners}
+        test = "True" if is_sure else f"hasattr({file.code(subject)}, {file.text(name)})"
+    if test == "True" or not default:
+        return file.code(attribute)
+    if not is_repeatable(subject):
+        file.differs(node, "the object is now evaluated more than once")
+    if code == file.operand(subject) == file.operand(default):
+        return code
+    test = f"({test})" if " if " in test else test
+    return f"{code} if {test} else {file.code(default)}"
+
+
+@RULE.on(cst.Call)
+def computed_name(node: cst.Call, file: File) -> None:
+    facts = file.facts
+    is_named = facts.calls(node, "getattr", "hasattr") and text_of(argument(node, 1))
+    if is_named or not facts.calls(node, "getattr", "hasattr", "setattr", "vars"):
+        return
+    if any(map(changes.is_message, facts.classes(argument(node, 0)))):
+        file.manual(node, "fields have changed, and are never None; name the field instead")
