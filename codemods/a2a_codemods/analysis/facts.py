@@ -200,7 +200,9 @@ class Facts:
         return isinstance(node, cst.Call) and self.external(node.func) in dotted
 
     def sdk_method(self, call: cst.Call) -> Method | None:
-        return min(pick(self.type_of(call.func), Method), key=lambda m: m.owner, default=None)
+        """The SDK method that a call of the form `x.name(...)` runs."""
+        methods = pick(self.type_of(call.func), Method) if type(call.func) is cst.Attribute else ()
+        return min(methods, key=lambda method: method.owner, default=None)
 
     def path(self, node: cst.CSTNode) -> Path:
         *_, module = self.index.lineage(node)

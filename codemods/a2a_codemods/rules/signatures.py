@@ -3,7 +3,8 @@ import libcst as cst
 from a2a_codemods.analysis.calls import signature_of
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import is_name, parameters_of, receiver
-from a2a_codemods.analysis.values import NONE, Mock, pick, sdk_names
+from a2a_codemods.analysis.uses import Use, use_of
+from a2a_codemods.analysis.values import NONE, Method, Mock, has, pick, sdk_names
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -123,3 +124,18 @@ def _call_context(file: File, node: cst.Call, given: cst.BaseExpression | None) 
         return passed_on
     anonymous = f"{file.sdk('ServerCallContext')}()"
     return f"{passed_on} or {anonymous}" if passed_on else anonymous
+
+
+@RULE.on(cst.Attribute)
+def handed_on(node: cst.Attribute, file: File) -> None:
+    """A method that is stored or passed on is called where its arguments cannot be seen."""
+    facts = file.facts
+    methods = [m for m in pick(facts.type_of(node), Method) if OLD[m.owner].kind == "class"]
+    if not methods or file.index.field(node) == "func" or has(facts.type_of(node.value), Mock):
+        return
+    method = min(methods, key=lambda found: found.owner)
+    new = NEW[changes.successor(method.owner) or ""].methods.get(method.name)
+    old = signature_of(method)
+    is_same = new and old and (new.returns, [*new.parameters]) == (old.returns, [*old.parameters])
+    if not is_same and use_of(facts, node) is Use.PASSED_ON:
+        file.manual(node, f"`{method.name}` takes or gives something else now; call it directly")

@@ -116,7 +116,7 @@ def gains_context(file: File, function: cst.CSTNode) -> int | None:
         return None
     old, new = signatures
     params = function.params
-    if "context" not in new or not isinstance(params.star_arg, cst.MaybeSentinel):
+    if not new or "context" not in new or not isinstance(params.star_arg, cst.MaybeSentinel):
         return None
     if [name for name in new if name != "context"] != [name for name in old if name != "context"]:
         return None
@@ -124,7 +124,7 @@ def gains_context(file: File, function: cst.CSTNode) -> int | None:
     return None if has_it else new.index("context") + 1
 
 
-def _signatures(file: File, function: cst.CSTNode) -> tuple[list[str], list[str]] | None:
+def _signatures(file: File, function: cst.CSTNode) -> tuple[list[str], list[str] | None] | None:
     """The 0.3 and the 1.x parameters of the SDK method that a function overrides."""
     cls = file.facts.scopes[function].owner if function in file.facts.scopes else None
     if not cls or not isinstance(function, cst.FunctionDef) or function.name.value == "__init__":
@@ -133,7 +133,7 @@ def _signatures(file: File, function: cst.CSTNode) -> tuple[list[str], list[str]
         if base not in changes.APPS and (old := OLD[base].methods.get(function.name.value)):
             name = changes.RENAMED_METHODS.get(function.name.value, function.name.value)
             new = NEW[changes.successor(base) or ""].methods.get(name)
-            return list(old.parameters), list(new.parameters) if new else ["?"]
+            return list(old.parameters), list(new.parameters) if new else None
     return None
 
 
@@ -158,13 +158,11 @@ def override(node: cst.FunctionDef, file: File) -> cst.FunctionDef | None:
             )
         params.insert(position, context)
         return rewritten.with_changes(params=rewritten.params.with_changes(params=params))
-    if signatures[0] != signatures[1]:
-        takes = (
-            f"it now takes ({', '.join(signatures[1])})"
-            if signatures[1] != ["?"]
-            else "the SDK no longer calls it"
-        )
-        file.manual(node, f"this overrides `{name}`, and {takes}")
+    old, new = signatures
+    if new is None:
+        file.manual(node, f"the SDK no longer calls `{name}`")
+    elif old != new and old != [parameter for parameter in new if parameter != "context"]:
+        file.manual(node, f"the SDK now calls `{name}` with ({', '.join(new)})")
     return rewritten
 
 
