@@ -1,5 +1,6 @@
 """What the analysis has learnt about a project."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
@@ -189,15 +190,14 @@ class Facts:
 
     def symbol(self, node: cst.CSTNode | None) -> str:
         """The SDK class, function or constant that this expression names, or ""."""
-        names = pick(self.type_of(node), SdkName)
-        return names[0].name if len(names) == 1 else ""
+        return _symbol(self.type_of(node))
 
     def external(self, node: cst.CSTNode | None) -> str:
         """The dotted name of the library function or builtin that this expression is, or ""."""
-        return min((value.dotted for value in pick(self.type_of(node), External)), default="")
+        return _external(self.type_of(node))
 
     def calls(self, node: cst.CSTNode | None, *dotted: str) -> bool:
-        return isinstance(node, cst.Call) and self.external(node.func) in dotted
+        return type(node) is cst.Call and self.external(node.func) in dotted
 
     def sdk_method(self, call: cst.Call) -> Method | None:
         """The SDK method that a call of the form `x.name(...)` runs."""
@@ -211,3 +211,15 @@ class Facts:
     def everywhere(self, node_type: type[Node]) -> Iterator[Node]:
         for module in self.modules.values():
             yield from module.nodes(node_type)
+
+
+# Every rule asks these about every call, and a project has few distinct answers.
+@functools.lru_cache(maxsize=1024)
+def _symbol(type_: Type) -> str:
+    names = pick(type_, SdkName)
+    return names[0].name if len(names) == 1 else ""
+
+
+@functools.lru_cache(maxsize=1024)
+def _external(type_: Type) -> str:
+    return min((value.dotted for value in pick(type_, External)), default="")

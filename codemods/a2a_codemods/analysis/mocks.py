@@ -16,6 +16,7 @@ from a2a_codemods.analysis.values import (
     Mock,
     Sdk,
     Type,
+    has,
     only,
     pick,
     sdk_names,
@@ -50,6 +51,8 @@ def create(facts: Facts, call: cst.Call) -> Type:
 
 def expect(facts: Facts, actual: Type, declared: Type, depth: int = 2) -> None:
     """Note that the mocks in `actual` are used where `declared` is wanted."""
+    if not declared or not has(actual, Mock, Box):
+        return
     if clients := sdk_names(declared) & {"A2AClient", *changes.CLIENTS}:
         # These stay mocks, but their methods go by the client's names.
         for mock in pick(actual, Mock):

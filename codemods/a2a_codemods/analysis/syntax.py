@@ -105,7 +105,7 @@ class Index:
             yield (node := parent)
 
     def enclosing(self, node: cst.CSTNode, node_type: type[Node]) -> Node | None:
-        return next((n for n in self.lineage(node) if isinstance(n, node_type)), None)
+        return next((n for n in self.lineage(node) if type(n) is node_type), None)
 
     def climb(self, node: cst.CSTNode, *through: type[cst.CSTNode]) -> cst.CSTNode:
         """The outermost node that can be reached by going up through only these classes."""
@@ -114,7 +114,7 @@ class Index:
     def scope(self, node: cst.CSTNode) -> cst.CSTNode:
         """The function or module whose body holds the node."""
         scopes = (cst.FunctionDef, cst.Module)
-        return next(n for n in self.lineage(self.parent(node)) if isinstance(n, scopes))
+        return next(n for n in self.lineage(self.parent(node)) if type(n) in scopes)
 
     def statement(self, node: cst.CSTNode) -> cst.CSTNode:
         """The nearest statement or clause that starts a line, and so can carry a comment."""
@@ -140,16 +140,16 @@ class Index:
 
 def path_of(node: cst.CSTNode) -> str | None:
     """`a.b[0].c` as text, if the expression is such a path. Reading one twice is harmless."""
-    match node:
-        case cst.Name(value=name):
-            return name
-        case cst.Attribute(value=base, attr=attr) if prefix := path_of(base):
-            return f"{prefix}.{attr.value}"
-        case cst.Subscript(value=base) if (prefix := path_of(base)) and (key := key_of(node)):
-            if isinstance(key, cst.UnaryOperation):
-                key, prefix = key.expression, f"{prefix}[-]"
-            if isinstance(key, cst.Name | cst.Integer | cst.SimpleString):
-                return f"{prefix}[{key.value}]"
+    # Exact tests, here and in other hot places: isinstance is slow on libcst's abstract classes.
+    if type(node) is cst.Name:
+        return node.value
+    if type(node) is cst.Attribute and (prefix := path_of(node.value)):
+        return f"{prefix}.{node.attr.value}"
+    if type(node) is cst.Subscript and (prefix := path_of(node.value)) and (key := key_of(node)):
+        if isinstance(key, cst.UnaryOperation):
+            key, prefix = key.expression, f"{prefix}[-]"
+        if isinstance(key, cst.Name | cst.Integer | cst.SimpleString):
+            return f"{prefix}[{key.value}]"
     return None
 
 
@@ -175,7 +175,7 @@ def text_of(node: cst.CSTNode | None) -> str | None:
 
 
 def is_name(node: cst.CSTNode | None, *names: str) -> bool:
-    return isinstance(node, cst.Name) and node.value in names
+    return type(node) is cst.Name and node.value in names
 
 
 def items_of(node: cst.CSTNode | None) -> list[cst.BaseExpression] | None:
@@ -223,7 +223,7 @@ def name_arguments(call: cst.Call, names: Sequence[str]) -> list[tuple[str | Non
 
 
 def method_name(call: cst.CSTNode) -> str | None:
-    if isinstance(call, cst.Call) and isinstance(call.func, cst.Attribute):
+    if type(call) is cst.Call and type(call.func) is cst.Attribute:
         return call.func.attr.value
     return None
 

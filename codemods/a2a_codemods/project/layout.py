@@ -45,6 +45,7 @@ class Layout:
         self._roots_for = functools.cache(self._find_roots)
         self._locate = functools.cache(self._find_module)
         self.submodule = functools.cache(self._find_submodule)
+        self._enclosing_root = functools.cache(self._find_enclosing_root)
         self._parents = functools.cache(lambda folder: (folder, *folder.parents))
         pending = list(texts)
         while pending:
@@ -184,11 +185,13 @@ class Layout:
         if is_script:
             return path.parent
         outside = next(folder for folder in path.parents if not self._is_package(folder))
-        inside = (other for other in self.importers if outside in self._parents(other.parent))
-        siblings = (link.root for other in inside for _, link in self.importers[other])
-        # The package may itself sit in a namespace package, as google/adk does.
-        above = next((root for root in siblings if root in self._parents(outside)[1:]), None)
-        return above if above and outside != path.parent else outside
+        return outside if outside == path.parent else self._enclosing_root(outside)
+
+    def _find_enclosing_root(self, folder: Path) -> Path:
+        """A folder of packages may itself be a namespace package, as `google` is."""
+        inside = (other for other in self.importers if folder in self._parents(other.parent))
+        roots = (link.root for other in inside for _, link in self.importers[other])
+        return next((root for root in roots if root and root in self._parents(folder)[1:]), folder)
 
     def _top_package(self, path: Path, root: Path) -> Path | None:
         folders = [folder for folder in reversed(path.parents) if root in folder.parents]

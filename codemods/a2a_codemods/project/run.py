@@ -4,7 +4,7 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent import futures
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -141,7 +141,7 @@ def _run(groups: list[_Group], options: Options, auditing: bool) -> Iterator[_Re
         _start_worker(*work)
         yield from map(_process, range(len(groups)))
         return
-    with ProcessPoolExecutor(
+    with futures.ProcessPoolExecutor(
         min(len(groups), os.cpu_count() or 1), initializer=_start_worker, initargs=work
     ) as pool:
         yield from pool.map(_process, range(len(groups)))

@@ -1,7 +1,7 @@
 """Puts rewritten statements back into their blocks, with their comments and their TODOs."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import libcst as cst
@@ -20,13 +20,13 @@ _MARKED_LINE = re.compile(rf"[ \t]*{_MARK}(\S+)\r?")
 
 
 def annotate(
-    file: "File", original: Any, results: list[cst.CSTNode], findings: Iterable[Finding]
+    file: "File", original: Any, results: list[cst.CSTNode], findings: Collection[Finding]
 ) -> list[cst.CSTNode]:
     """Put a statement's findings above what it became. A removed one leaves only comments."""
+    if not findings and results == [original]:
+        return results
     texts = [f.comment for f in findings if f.outcome is not Outcome.REWRITTEN]
     marks = [_MARK + f.rule for f in findings if f.outcome is Outcome.REWRITTEN]
-    if results == [original] and not texts:
-        return results
     if isinstance(original, cst.SimpleStatementLine) and results:
         results = _one_per_line(original, cst.ensure_type(results[0], cst.SimpleStatementLine))
         texts = _lost_comments(file, original, results) + texts

@@ -3,7 +3,7 @@
 import functools
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import libcst as cst
 
@@ -13,16 +13,21 @@ from a2a_codemods.findings import Finding, Outcome
 from a2a_codemods.rewrite import comments, layout
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.names import Names
-from a2a_codemods.rewrite.rule import Replacement, Rule
+from a2a_codemods.rewrite.rule import Handler, Replacement, Rule
 from a2a_codemods.sdk.facts import NEW
 
 
-class _Turn(NamedTuple):
-    """A handler being asked about a node."""
+@dataclass(slots=True)
+class _Turn:
+    """A node that is being put to the rules, and how far down their list it has got."""
 
     node: cst.CSTNode
-    rule: Rule
-    position: int
+    handlers: list[tuple[Rule, Handler]]
+    position: int = 0
+
+    @property
+    def rule(self) -> Rule:
+        return self.handlers[self.position][0]
 
 
 class File:
@@ -129,11 +134,9 @@ class File:
             held = getattr(node, field)
             if type(held) in (tuple, list):
                 results = [result for item in held for result in self.rewrite(item)]
-                if len(results) != len(held) or any(
-                    a is not b for a, b in zip(results, held, strict=True)
-                ):
+                if results != list(held):
                     changes[field] = results
-            elif hasattr(held, "with_changes") and field not in ("attr", "keyword"):
+            elif field not in ("attr", "keyword") and hasattr(held, "with_changes"):
                 results = self.rewrite(held)
                 if not results or results[0] is not held:
                     changes[field] = layout.fitted(results[0], node, field) if results else None
@@ -177,29 +180,27 @@ class File:
         return new
 
     def rewrite(self, node: cst.CSTNode) -> list[cst.CSTNode]:
-        if (
-            type(node) is cst.Name
-            and node not in self.job.near_a2a
-            and node not in self.facts.slots
-        ):
+        """What a node becomes: itself, another, or, for a statement, any number."""
+        if (results := self._done.get(node)) is not None:
+            return results
+        if type(node) is cst.Name and not self.job.is_near(node):
             return [node]
-        if node not in self._done:
-            results = self._apply(node, 0)
-            if hasattr(node, "leading_lines"):
-                results = comments.annotate(self, node, results, self._findings.pop(node, ()))
-            self._done[node] = results
-        return self._done[node]
+        results = self._apply(node, 0)
+        if hasattr(node, "leading_lines"):
+            results = comments.annotate(self, node, results, self._findings.pop(node, ()))
+        self._done[node] = results
+        return results
 
     def _apply(self, node: cst.CSTNode, start: int) -> list[cst.CSTNode]:
-        is_near = node in self.job.near_a2a or node in self.facts.slots
-        handlers = self.job.handlers(type(node), is_near)
-        for position in range(start, len(handlers)):
-            rule, handler = handlers[position]
-            self._turns.append(_Turn(node, rule, position))
-            replacement = handler(node, self)
+        if handlers := self.job.handlers(type(node), self.job.is_near(node)):
+            self._turns.append(turn := _Turn(node, handlers))
+            replacement = None
+            for turn.position in range(start, len(handlers)):
+                if (replacement := handlers[turn.position][1](node, self)) is not None:
+                    break
             self._turns.pop()
             if replacement is not None:
-                return self._replace(node, replacement, rule)
+                return self._replace(node, replacement, turn.rule)
         return [self.with_children_rewritten(node)]
 
     def _replace(

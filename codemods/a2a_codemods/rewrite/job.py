@@ -27,6 +27,10 @@ class Job:
         self._handlers: dict[tuple[type, bool], list[tuple[Rule, Handler]]] = {}
         self._derived: dict[Callable[[Job], Any], Any] = {}
 
+    def is_near(self, node: cst.CSTNode) -> bool:
+        """Rules put values into slots as they go, which brings those near too."""
+        return node in self.near_a2a or node in self.facts.slots
+
     def handlers(self, node_type: type, is_near: bool) -> list[tuple[Rule, Handler]]:
         if (node_type, is_near) not in self._handlers:
             self._handlers[node_type, is_near] = [

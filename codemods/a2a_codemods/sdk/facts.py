@@ -1,5 +1,6 @@
 """The public surface of each SDK generation, as recorded by tools/sdk_facts.py."""
 
+import functools
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -65,9 +66,6 @@ class Symbol:
         return Signature(fields, "Any")
 
 
-_MISSING = Symbol()
-
-
 class Generation:
     """One version of a2a-sdk. Its symbols are known by their bare names."""
 
@@ -75,18 +73,23 @@ class Generation:
         recorded = json.loads((resources.files(__package__) / filename).read_bytes())
         self.version: str = recorded["version"]
         self.modules: Mapping[str, list[str]] = recorded["modules"]
-        self.symbols = {name: _symbol(**facts) for name, facts in recorded["symbols"].items()}
+        self._recorded: Mapping[str, Any] = recorded["symbols"]
+        # A run needs few of the symbols, so each is built when it is first asked for.
+        self._symbols: dict[str, Symbol] = {}
+        self.home = functools.cache(self._find_home)
 
     def __getitem__(self, name: str) -> Symbol:
-        return self.symbols.get(name, _MISSING)
+        if name not in self._symbols:
+            self._symbols[name] = _symbol(**self._recorded.get(name, {}))
+        return self._symbols[name]
 
     def __contains__(self, name: str) -> bool:
-        return name in self.symbols
+        return name in self._recorded
 
     def exports(self, module: str, name: str) -> bool:
         return name in self.modules.get(module, ()) or f"{module}.{name}" in self.modules
 
-    def home(self, name: str) -> str | None:
+    def _find_home(self, name: str) -> str | None:
         """The public module that `name` is best imported from."""
         homes = [
             module
@@ -98,7 +101,7 @@ class Generation:
 
     def named(self, *suffixes: str) -> frozenset[str]:
         """The models whose names end in one of these."""
-        models = (name for name, symbol in self.symbols.items() if symbol.kind == "model")
+        models = (name for name, facts in self._recorded.items() if facts["kind"] == "model")
         return frozenset(name for name in models if name.endswith(suffixes))
 
     def having(self, attribute: str, among: Iterable[str]) -> set[str]:
