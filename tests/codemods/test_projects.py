@@ -102,6 +102,42 @@ def test_the_support_module_can_be_imported(files, main, support, project, codem
     assert on_new_sdk(root) == "working\n"
 
 
+def test_a_fake_agent_that_answers_in_0_3_is_still_understood(project, codemod, on_new_sdk):
+    main = """
+        import asyncio
+
+        import httpx
+        from a2a.client import A2AClient, ClientConfig, ClientFactory
+        from a2a.types import AgentCard, GetTaskRequest, TaskQueryParams
+
+        TASK = {"kind": "task", "id": "t", "contextId": "c", "status": {"state": "working"}}
+
+        def answer(request):
+            return httpx.Response(200, json={"jsonrpc": "2.0", "id": 1, "result": TASK})
+
+        async def main():
+            http = httpx.AsyncClient(transport=httpx.MockTransport(answer))
+            params = TaskQueryParams(id="t")
+            older = A2AClient(http, url="http://a")
+            reply = await older.get_task(GetTaskRequest(id=1, params=params))
+            factory = ClientFactory(ClientConfig(httpx_client=http))
+            client = factory.create(AgentCard(url="http://a"))
+            print(reply.root.result.status.state.value, (await client.get_task(params)).id)
+
+        asyncio.run(main())
+    """
+    root = project({"main.py": main})
+    assert "this stays on 0.3" in codemod(".").output
+    assert on_new_sdk(root) == "working t\n"
+
+
+def test_a_script_s_conditional_import_does_not_place_its_support_module(project, codemod):
+    script = USES_SUPPORT + "    if __name__ == '__main__':\n        import lib\n"
+    root = project({"lib/__init__.py": USES_SUPPORT, "tool.py": script})
+    codemod(".")
+    assert "from _a2a_support import" in (root / "tool.py").read_text()
+
+
 def test_tests_share_the_support_module_of_their_package(project, codemod):
     root = project(
         {
@@ -143,10 +179,15 @@ def test_notebook_cells_share_their_imports(project, codemod):
     before = (
         "from a2a.types import TextPart",
         shell,
-        "%%bash\nls -l",
+        "# a title\n%%bash\nls -l $x",
         "await f(TextPart(text='a'))",
     )
-    after = ("from a2a.types import Part", shell, "%%bash\nls -l", "await f(Part(text='a'))")
+    after = (
+        "from a2a.types import Part",
+        shell,
+        "# a title\n%%bash\nls -l $x",
+        "await f(Part(text='a'))",
+    )
     root = project({"n.ipynb": notebook(*before).encode()})
     assert codemod(".").exit_code == 0
     assert (root / "n.ipynb").read_text("utf-8") == notebook(*after)

@@ -1,14 +1,17 @@
 """How a project's apps, request handlers and cards belong together."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.syntax import argument, method_name, receiver, text_of
+from a2a_codemods.analysis.syntax import argument, keyed_values, method_name, receiver, text_of
 from a2a_codemods.analysis.values import Class, Sdk, pick
 from a2a_codemods.sdk import changes
 
+_CLIENT_MAKERS = ("A2AClient", "ClientConfig", "JsonRpcTransport")
 _BUILDERS = ("A2AStarletteApplication", "A2AFastAPIApplication")
 APP_METHODS = ("build", "routes", "add_routes_to_app")
 
@@ -21,6 +24,8 @@ class Servers:
     handlers: dict[cst.Call, list[cst.Call]] = field(default_factory=dict)
     # The app builders that must remain classes, and so move to the support module.
     kept: set[str] = field(default_factory=set)
+    # The modules whose clients are answered by the project's own 0.3 replies, not by an app.
+    answered_in_0_3: set[Path] = field(default_factory=set)
 
 
 def makers(facts: Facts, node: cst.CSTNode | None) -> list[cst.Call]:
@@ -53,6 +58,11 @@ def find_servers(facts: Facts) -> Servers:
                 servers.apps.setdefault(app, []).append(call)
     servers.kept = {name for name in _BUILDERS if _is_needed_as_a_class(facts, servers, name)}
     servers.kept.add("RESTAdapter")
+    if fakes := {facts.path(reply) for reply in canned_replies(facts)}:
+        serving = {facts.path(app) for app in servers.apps}
+        has_client = any(facts.symbol(c.func) in _CLIENT_MAKERS for c in facts.everywhere(cst.Call))
+        if has_client:
+            servers.answered_in_0_3 = fakes - serving if serving else set(facts.modules)
     return servers
 
 
@@ -73,3 +83,19 @@ def _is_needed_as_a_class(facts: Facts, servers: Servers, name: str) -> bool:
     return any(
         facts.symbol(app.func) == name and not mounts for app, mounts in servers.apps.items()
     )
+
+
+def canned_replies(facts: Facts) -> Iterator[cst.CSTNode]:
+    """The places where the project writes an agent's 0.3 reply itself, as a test's fake does."""
+    for display in facts.everywhere(cst.Dict):
+        keys = keyed_values(display)
+        inner = keyed_values(keys.get("result")).keys()
+        is_a2a_shaped = not inner.isdisjoint({"kind", "parts"}) or {"status", "artifacts"} <= inner
+        if "result" in keys and ("jsonrpc" in keys or is_a2a_shaped):
+            yield display
+    for call in facts.everywhere(cst.Call):
+        dumped = facts.type_of(receiver(call)) if method_name(call) in changes.DUMP_METHODS else ()
+        if dumped and all(
+            isinstance(v, Sdk) and v.made_by and v.name in changes.SUCCESSES for v in dumped
+        ):
+            yield call

@@ -74,3 +74,11 @@ def call_id(file: File, envelope: cst.BaseExpression) -> cst.BaseExpression | No
         return None
     value = argument(made[0], None, "id")
     return value if value and (made[0] is envelope or is_available(file, value, envelope)) else None
+
+
+def stays_on_0_3(file: File, node: cst.CSTNode) -> bool:
+    """Whether a card or a client here is for an agent that the project fakes with 0.3 replies."""
+    if file.module.scope.path not in file.job.derive(survey_servers).answered_in_0_3:
+        return False
+    file.differs(node, "this stays on 0.3, as the replies that the project writes by hand do")
+    return True

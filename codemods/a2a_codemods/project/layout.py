@@ -14,7 +14,7 @@ from a2a_codemods.project import files
 from a2a_codemods.project.filter import is_test
 
 _IMPORT = re.compile(
-    r"\n[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n#;])*)"
+    r"\n([ \t]*)(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n#;])*)"
     r"|import[ \t]+([\w., \t]+))"
 )
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
@@ -29,6 +29,8 @@ class Link(NamedTuple):
     names: frozenset[str] | None
     # The folder that the import counts on being in sys.path. None for a relative import.
     root: Path | None
+    # An indented import may never run, so it shows little about how the file is started.
+    is_conditional: bool
 
 
 class Layout:
@@ -59,7 +61,7 @@ class Layout:
 
     def _scan(self, path: Path) -> Iterator[Link]:
         folder = path.parent
-        for module, imported, plain in _IMPORT.findall(f"\n{self.texts[path]}"):
+        for indent, module, imported, plain in _IMPORT.findall(f"\n{self.texts[path]}"):
             for dotted in [module] if module else re.findall(r"(?:^|,)\s*([\w.]+)", plain):
                 target, root = self._locate(folder, dotted)
                 if not target or (target == path and not dotted.startswith(".")):
@@ -68,9 +70,11 @@ class Layout:
                 is_package = target.name == "__init__.py" or not target.suffix
                 for found in (self.submodule(target, name) for name in names if is_package):
                     if found and found.suffix == ".py":
-                        yield Link(found, None, root)
+                        yield Link(found, None, root, bool(indent))
                 if target.suffix == ".py":
-                    yield Link(target, None if not module or "*" in names else names, root)
+                    yield Link(
+                        target, None if not module or "*" in names else names, root, bool(indent)
+                    )
 
     def _is_package(self, folder: Path) -> bool:
         return "__init__.py" in self._listing(folder)
@@ -157,13 +161,14 @@ class Layout:
         It goes in the top package, as seen from the folder that the module's own imports count
         on. A script or a test outside any package shares that of a package that it imports.
         """
-        links = self.links.get(path, [])
+        links = self.links[path]
         root = self._import_root(path)
         package = self._top_package(path, root)
         if package is None:
             for link in links:
                 borrowed = self._top_package(link.target, link.root) if link.root else None
-                if link.root and borrowed and link.target in migrated:
+                is_sure = is_test(path) or not link.is_conditional
+                if link.root and borrowed and link.target in migrated and is_sure:
                     root, package = link.root, borrowed
                     break
         if package is None:
@@ -174,7 +179,7 @@ class Layout:
         return file, ".".join((*package.relative_to(root).parts, SUPPORT_MODULE))
 
     def _import_root(self, path: Path) -> Path:
-        own = [link.root for link in self.links.get(path, ())]
+        own = [link.root for link in self.links[path] if not (link.is_conditional and link.root)]
         given = [link.root for _, link in self.importers.get(path, ())]
         for root in (*given, *own):
             if root in path.parents and root is not None:

@@ -17,7 +17,8 @@ _PYTHON_MAGICS = ("%%time", "%%capture", "%%prun")
 
 def _cells(notebook: Any) -> list[dict[str, Any]]:
     def is_python(source: str) -> bool:
-        return not source.startswith("%%") or source.startswith(_PYTHON_MAGICS)
+        magic = re.match(r"(?:\s*#.*\n)*\s*(%%\w+)", source)
+        return not magic or magic[1].startswith(_PYTHON_MAGICS)
 
     code = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
     return [cell for cell in code if is_python("".join(cell["source"]))]

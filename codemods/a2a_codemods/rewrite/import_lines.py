@@ -95,7 +95,7 @@ class ImportLines:
         same_section = [i for i, other in enumerate(orders) if other[0] == order[0]]
         earlier = [i for i in same_section or range(len(orders)) if orders[i] <= order]
         position = earlier[-1] + 1 if earlier else min(same_section, default=0)
-        gap = [] if same_section else [cst.EmptyLine()]
+        gap = [] if same_section else [cst.EmptyLine(indent=False)]
         if earlier:
             new = new.with_changes(leading_lines=[*gap, *new.leading_lines])
         elif self.lines:

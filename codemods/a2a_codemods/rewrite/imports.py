@@ -190,7 +190,11 @@ class _Plan:
                 lines = ImportLines(self.file, []).edit(set(), self.added[original])
                 body += [
                     *lines,
-                    *([] if getattr(statement, "leading_lines", ()) else [cst.EmptyLine()]),
+                    *(
+                        []
+                        if getattr(statement, "leading_lines", ())
+                        else [cst.EmptyLine(indent=False)]
+                    ),
                 ]
             body.append(self._flagged(self._within(statement), original))
         return [*body, *self._run(run)]

@@ -132,6 +132,7 @@ class Listing:
         self.closing = items[-1][1] if items else ""
         self.separator = f",\n{last_indent(opening)}" if self._one_per_line(items) else ", "
         self.multiline = "\n" in opening or any("\n" in "".join(item) for item in items)
+        self.had_tall_item = any("\n" in text for text, _ in items)
         # A call that a rule made up has no commas yet, and no length to stay near.
         is_made_up = any(not after for _, after in items[:-1])
         self.multiline &= not is_made_up
@@ -160,6 +161,13 @@ class Listing:
         texts = [text for text, _ in kept]
         if not kept:
             return ""
+        has_shrunk = self.had_tall_item and not any("\n" in text for text in texts)
+        if (
+            has_shrunk
+            and "#" not in self.opening + "".join(self.after)
+            and not self.closing.startswith(",")
+        ):
+            return bracketed("", texts, "", self.indent)
         if not self.multiline:
             grown = len(", ".join(texts)) > self.length + WIDTH // 3
             wrap = grown or any("\n" in text for text in texts)

@@ -3,7 +3,7 @@ from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.syntax import is_name, items_of
 from a2a_codemods.analysis.values import NONE
-from a2a_codemods.idioms.calls import call_arguments, construct
+from a2a_codemods.idioms.calls import call_arguments, construct, stays_on_0_3
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
@@ -49,7 +49,7 @@ def interfaces(file: File, arguments: Arguments, url: cst.BaseExpression) -> str
             f"{file.operand(transport)} or {binding}" if may_be_unset else file.code(transport)
         )
     preferred = f"{file.sdk('AgentInterface')}(url={file.code(url)}, protocol_binding={binding}"
-    versions = list(map(file.text, file.job.versions))
+    versions = list(map(file.text, ["0.3"] if stays_on_0_3(file, url) else file.job.versions))
     if not additional and all(is_repeatable(node) for node in (url, transport) if node):
         return file.bracketed("[", (f"{preferred}, protocol_version={v})" for v in versions), "]")
     listed = items_of(additional) if isinstance(additional, cst.List) else None

@@ -17,7 +17,7 @@ from a2a_codemods.analysis.syntax import (
     text_of,
 )
 from a2a_codemods.analysis.values import Box, pick
-from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.idioms.calls import call_arguments, stays_on_0_3
 from a2a_codemods.idioms.motion import is_available
 from a2a_codemods.rewrite.arguments import Arguments, Entries
 from a2a_codemods.rewrite.file import File
@@ -81,6 +81,8 @@ def constructor(node: cst.Call, file: File) -> str | None:
 
 def _jsonrpc_client(file: File, arguments: Arguments) -> str:
     _refuse(file, arguments, "interceptors", "extensions")
+    if "agent_card" not in arguments and stays_on_0_3(file, arguments.call):
+        arguments.put("version", file.text("0.3"))
     return arguments.render(file.support("jsonrpc_client"))
 
 

@@ -81,6 +81,8 @@ def value_or_name(node: cst.Attribute, file: File) -> str | None:
     type_ = file.facts.type_of(node.value)
     if node.attr.value not in ("value", "name") or not (enum := int_enum(type_)):
         return None
+    if node.attr.value == "name" and (constant := constant_value(file, node.value)):
+        return file.text(constant.replace("-", "_"))
     text = _as_text(file, node.value, enum, file.code(node.value))
     if node.attr.value == "name" and enum == "TaskState":
         text = f"{text}.replace({file.text('-')}, {file.text('_')})"

@@ -2,7 +2,7 @@ import libcst as cst
 from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import alternatives, is_name, text_of
+from a2a_codemods.analysis.syntax import alternatives, find, is_name, text_of
 from a2a_codemods.analysis.uses import is_logged, is_shown, is_written
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.idioms.classes import class_of
@@ -174,6 +174,9 @@ def handler_order(node: cst.Try, file: File) -> cst.Try | None:
             "an earlier handler now catches these errors too; merge the two",
         )
     timeout = next((i for i, names in enumerate(caught) if "A2AClientTimeoutError" in names), None)
+    methods = (file.facts.sdk_method(call) for call in find(node.body, cst.Call))
+    if broad and timeout is None and any(m and m.owner != "A2ACardResolver" for m in methods):
+        file.differs(node.handlers[broad[0]], "this now catches timeouts and malformed replies too")
     if not broad or timeout is None or timeout <= broad[0]:
         return None
     rewritten = file.with_children_rewritten(node)

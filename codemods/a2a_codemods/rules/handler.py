@@ -61,7 +61,12 @@ def card_variable(file: File, app: cst.Call) -> str | None:
 
 
 def _app_of(file: File, handler: cst.Call) -> cst.Call | None:
-    apps = file.job.derive(survey_servers).handlers.get(handler)
+    """The app that serves a handler; failing that, the only one that its module makes."""
+    servers, path = file.job.derive(survey_servers), file.module.scope.path
+    nearby = [
+        app for app in servers.apps if file.facts.path(app) == path and not card_variable(file, app)
+    ]
+    apps = servers.handlers.get(handler) or (nearby if len(nearby) == 1 else [])
     return apps[0] if apps else None
 
 

@@ -6,7 +6,8 @@ from a2a_translator import vocabulary
 
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.syntax import keyed_values, method_name
+from a2a_codemods.analysis.servers import canned_replies
+from a2a_codemods.analysis.syntax import method_name
 from a2a_codemods.analysis.uses import compared_with, is_shown
 from a2a_codemods.analysis.values import Text, Value, Wire, pick
 from a2a_codemods.project.filter import is_test
@@ -55,7 +56,6 @@ _RESPELLED = {
     vocabulary.PROTO_03_CANCELED.lower(): vocabulary.STATES["canceled"],
 }
 _REMEDY = "port it, or use TranslatingTransport"
-_REPLY_KEYS = {"kind", "parts", "artifacts", "status"}
 
 
 def make_plan(job: Job) -> Plan:
@@ -121,14 +121,7 @@ def _dispatches(facts: Facts, text: Text) -> bool:
 def _hand_written_serving(facts: Facts, claimed: Collection[Value]) -> Iterator[cst.CSTNode]:
     """Code that plays the agent, such as a test's canned reply. A client must go on matching it."""
     yield from (t.node for t in _texts(facts) if t not in claimed and _dispatches(facts, t))
-    for display in facts.everywhere(cst.Dict):
-        keys = keyed_values(display)
-        result = keys.get("result")
-        inner = keyed_values(result).keys()
-        if result and (
-            "jsonrpc" in keys or "kind" in inner or "parts" in inner or len(_REPLY_KEYS & inner) > 1
-        ):
-            yield display
+    yield from canned_replies(facts)
 
 
 @RULE.on(cst.Call, anywhere=True)

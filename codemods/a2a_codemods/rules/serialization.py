@@ -225,7 +225,8 @@ def whole_message(node: cst.BaseExpression, file: File) -> None:
             node, f"{models[0]} is now a protobuf message; use SerializeToString or MessageToDict"
         )
     elif models:
-        file.differs(node, f"{models[0]} now prints in another format")
+        name = models[0] if len(models) == 1 else "this"
+        file.differs(node, f"{name} now prints in another format")
 
 
 @RULE.on(cst.Call)

@@ -26,16 +26,21 @@ from a2a_codemods.runtime.errors import error_code
 
 
 def jsonrpc_client(
-    httpx_client: httpx.AsyncClient, agent_card: AgentCard | None = None, url: str | None = None
+    httpx_client: httpx.AsyncClient,
+    agent_card: AgentCard | None = None,
+    url: str | None = None,
+    *,
+    version: str = PROTOCOL_VERSION_1_0,
 ) -> ClientTransport:
-    """A JSON-RPC client. It speaks 1.0, unless the card offers only 0.3."""
+    """A JSON-RPC client. It speaks the newest version on the card, or `version` if it has none."""
     card = agent_card or AgentCard()
     offered = [each for each in card.supported_interfaces if each.protocol_binding == "JSONRPC"]
-    current = [each for each in offered if not each.protocol_version.startswith("0.")]
-    if not (url or offered):
+    if offered:
+        newest = max(offered, key=lambda each: each.protocol_version or version)
+        url, version = url or newest.url, newest.protocol_version or version
+    if not url:
         raise ValueError("Must provide either agent_card or url")
-    url = url or (current or offered)[0].url
-    if offered and not current:
+    if version.startswith("0."):
         return CompatJsonRpcTransport(httpx_client, card, url)
     httpx_client.headers.setdefault(VERSION_HEADER, PROTOCOL_VERSION_1_0)
     return JsonRpcTransport(httpx_client, card, url)
