@@ -64,6 +64,43 @@ def test_fixtures_and_patch_strings_follow_the_code(project, codemod):
     assert "card.supported_interfaces[0].url" in test
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("agent.A2AClient", "agent.jsonrpc_client"),
+        ("agent.A2AClient.resubscribe", "a2a.client.transports.JsonRpcTransport.subscribe"),
+        ("agent.ClientFactory.connect", "agent.create_client"),
+        ("agent.DefaultRequestHandler", "agent.LegacyRequestHandler"),
+        ("agent.httpx.AsyncClient", "agent.httpx.AsyncClient"),
+        ("a2a.utils.new_agent_text_message", "a2a.helpers.new_text_message"),
+    ],
+)
+def test_patch_targets(old, new, project, codemod):
+    agent = """
+        import httpx
+        from a2a.client import A2AClient, ClientFactory
+        from a2a.server.request_handlers import DefaultRequestHandler
+    """
+    test = f"from unittest.mock import patch\npatch({old!r})\n"
+    root = project({"agent.py": agent, "test_agent.py": test})
+    codemod(".")
+    assert (root / "test_agent.py").read_text().endswith(f"patch({new!r})\n")
+
+
+@pytest.mark.parametrize("patched", ["uuid4", "other"])
+def test_an_import_that_lost_its_use_stays_only_if_it_is_patched(patched, project, codemod):
+    agent = """
+        from uuid import uuid4
+        from a2a.types import GetTaskRequest, TaskQueryParams
+
+        request = GetTaskRequest(id=uuid4().hex, params=TaskQueryParams(id="t"))
+    """
+    test = f"from agent import request\npatch('agent.{patched}')\n"
+    root = project({"agent.py": agent, "test_agent.py": test})
+    codemod(".")
+    assert ("uuid4" in (root / "agent.py").read_text()) == (patched == "uuid4")
+
+
 def test_a_module_that_is_only_context_is_not_written(project, codemod):
     cards = "from a2a.types import AgentCard\nCARD = AgentCard(url='u')\n"
     root = project({"cards.py": cards, "main.py": "from cards import CARD\nprint(CARD.url)\n"})

@@ -169,6 +169,8 @@ class Calls:
     def _sdk_call(self, callee: SdkName | Method, call: cst.Call) -> Type:
         owner = callee.name if isinstance(callee, SdkName) else callee.owner
         signature = signature_of(callee)
+        if isinstance(callee, Method):
+            mocks.record(self.facts, callee.name, call)
         for name, arg in name_arguments(call, list(signature.parameters)) if signature else ():
             name = OLD[owner].field_named(name or "") or name or ""
             if signature and name in signature.parameters:

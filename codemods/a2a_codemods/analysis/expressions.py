@@ -88,6 +88,8 @@ class Expressions:
             return self._narrowed(node, self.look_up(node.value))
         if type(node) is cst.Attribute:
             owner = self.evaluate(node.value)
+            if node.attr.value in mocks.RECORDS:
+                return mocks.recorded(self.facts, node)
             # Where the SDK's objects mix with the project's, both must be known.
             for unread in pick(owner, Unread) if len(owner) > 1 and has(owner, Sdk) else ():
                 self.modules.load(unread.path)

@@ -85,6 +85,8 @@ class Members:
                 return self.module_member(path, name)
             case Mock():
                 return self.facts.read(value, name)
+            case Box("tuple", (("recorded", _), "call")) if name in ("args", "kwargs"):
+                return self.facts.load(value, int(name == "kwargs"))
             case Box("raised") if name in ("value", "exception"):
                 return self.facts.load(value)
             case Wire():

@@ -6,12 +6,15 @@ only carries field values can be replaced by a real message, so it is given the 
 
 import libcst as cst
 
+from a2a_codemods.analysis.annotations import sdk_type
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.syntax import argument, base_of, is_name
+from a2a_codemods.analysis.syntax import argument, base_of, is_name, keyed_values
 from a2a_codemods.analysis.values import (
+    FOREIGN,
     ITEMS,
     STANDS_FOR,
     UNKEYED,
+    UNKNOWN,
     Box,
     Mock,
     Sdk,
@@ -28,7 +31,8 @@ FACTORIES = {
     f"{module}.{name}"
     for module in ("unittest.mock", "mock")
     for name in ("Mock", "MagicMock", "AsyncMock", "NonCallableMagicMock", "create_autospec")
-}
+} | {"types.SimpleNamespace"}
+RECORDS = {"call_args", "await_args", "call_args_list", "await_args_list"}
 SPEC_KEYWORDS = ("spec", "spec_set")
 _MOCK_FEATURES = ("return_value", "side_effect", "assert_", "call_", "configure_mock")
 
@@ -39,14 +43,19 @@ def spec_of(call: cst.Call) -> cst.BaseExpression | None:
 
 def create(facts: Facts, call: cst.Call) -> Type:
     mock = Mock(call)
-    for arg in call.args:
-        if arg.keyword:
-            facts.write(mock, arg.keyword.value, facts.type_of(arg.value))
     if spec := facts.symbol(spec_of(call)):
-        if OLD[spec].kind != "model":
-            return only(mock, Sdk(spec))
         expect(facts, only(mock), only(Sdk(spec)))
-    return facts.read(mock, STANDS_FOR) | {mock}
+    stands_for = facts.read(mock, STANDS_FOR)
+    for name, value in keyed_values(call).items():
+        facts.write(mock, name, facts.type_of(value))
+        for model in OLD.having(name, sdk_names(stands_for)):
+            if field := OLD[model].fields.get(name):
+                expect(facts, facts.type_of(value), sdk_type(facts, field.type))
+    if spec and OLD[spec].kind != "model":
+        return only(mock, Sdk(spec))
+    # A namespace is as often the program's own data as a test's stand-in.
+    is_data = not stands_for and facts.calls(call, "types.SimpleNamespace")
+    return stands_for | {mock} | (FOREIGN if is_data else UNKNOWN)
 
 
 def expect(facts: Facts, actual: Type, declared: Type, depth: int = 2) -> None:
@@ -111,3 +120,22 @@ def _only_holds(facts: Facts, mock: Mock, models: set[str]) -> bool:
             ):
                 return False
     return used <= fields and bool(used or not models & changes.REPLIES)
+
+
+def record(facts: Facts, method: str, call: cst.Call) -> None:
+    """Note what an SDK method is called with, since a test may get it back from a mock."""
+    for position, arg in enumerate(call.args):
+        kind, key = ("dict", arg.keyword.value) if arg.keyword else ("tuple", position)
+        facts.store(Box(kind, ("recorded", method)), key, facts.type_of(arg.value))
+
+
+def recorded(facts: Facts, node: cst.Attribute) -> Type:
+    """The type of `x.method.call_args` and its like, from the project's calls of that method."""
+    if not isinstance(node.value, cst.Attribute):
+        return UNKNOWN
+    origin = ("recorded", node.value.attr.value)
+    one_call = Box("tuple", (origin, "call"))
+    facts.store(one_call, 0, only(Box("tuple", origin)))
+    facts.store(one_call, 1, only(Box("dict", origin)))
+    is_list = node.attr.value.endswith("_list")
+    return facts.box("list", origin, only(one_call)) if is_list else only(one_call)

@@ -1,6 +1,7 @@
 """Which project file each import means, worked out from the text and the folders alone."""
 
 import functools
+import itertools
 import os
 import re
 import sys
@@ -17,6 +18,7 @@ _IMPORT = re.compile(
     r"\n([ \t]*)(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n#;])*)"
     r"|import[ \t]+([\w., \t]+))"
 )
+_PATCHED = re.compile(r"""(?:patch|setattr)\(\s*["']([\w.]+)["']""")
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _RUNS_AS_SCRIPT = re.compile(r"^if __name__ *== *.__main__.", re.MULTILINE)
 
@@ -75,6 +77,13 @@ class Layout:
                     yield Link(
                         target, None if not module or "*" in names else names, root, bool(indent)
                     )
+        # A test depends on the module that it patches, even if it never imports it.
+        for dotted in set(_PATCHED.findall(self.texts[path])) if is_test(path) else ():
+            prefixes = itertools.accumulate(dotted.split(".")[:-1], "{}.{}".format)
+            found_at = (self._locate(folder, prefix) for prefix in reversed(list(prefixes)))
+            target, root = next((pair for pair in found_at if pair[0]), (None, None))
+            if target and target.suffix == ".py":
+                yield Link(target, frozenset(dotted.split(".")), root, is_conditional=True)
 
     def _is_package(self, folder: Path) -> bool:
         return "__init__.py" in self._listing(folder)

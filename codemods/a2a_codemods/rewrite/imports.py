@@ -122,7 +122,7 @@ class _Plan:
             comes_from_elsewhere = any(wanted.local == local for wanted, _ in self.names.wanted)
             is_obsolete = comes_from_elsewhere or not is_used
         else:
-            is_obsolete = local in self.orphans and not is_exported
+            is_obsolete = local in self.orphans and not is_exported and not self._is_patched(local)
         if not import_in(binding.line):
             # It shares its line with other code, and is not worth taking apart.
             if is_broken(module, name):
@@ -131,6 +131,12 @@ class _Plan:
             self.removed.add(binding.alias)
         elif is_broken(module, name):
             self._relocate(binding, is_needed=is_used or is_exported or not name)
+
+    def _is_patched(self, name: str) -> bool:
+        """Whether some test patches this name in the module, and so needs it to be there."""
+        target = f".{self.file.module.scope.path.stem}.{name}"
+        strings = self.file.facts.everywhere(cst.SimpleString)
+        return any(f".{string.raw_value}".endswith(target) for string in strings)
 
     def _relocate(self, binding: Binding, *, is_needed: bool) -> None:
         module, name, local = binding.imported

@@ -2,10 +2,18 @@ import libcst as cst
 
 from a2a_codemods.analysis import mocks
 from a2a_codemods.analysis.members import external_member
-from a2a_codemods.analysis.syntax import argument, method_name, name_arguments, text_of
+from a2a_codemods.analysis.syntax import (
+    argument,
+    keyed_values,
+    method_name,
+    name_arguments,
+    text_of,
+)
 from a2a_codemods.analysis.values import (
     STANDS_FOR,
+    Box,
     External,
+    Method,
     Mock,
     Module,
     SdkName,
@@ -50,7 +58,10 @@ RULE = Rule(
 def _model_of(file: File, node: cst.CSTNode) -> str | None:
     if not isinstance(node, cst.Call) or not file.facts.calls(node, *mocks.FACTORIES):
         return None
-    return min(sdk_names(file.facts.read(Mock(node), STANDS_FOR)), default=None)
+    models = sdk_names(file.facts.read(Mock(node), STANDS_FOR))
+    return min(
+        models, key=lambda m: (len(keyed_values(node).keys() - OLD[m].fields), m), default=None
+    )
 
 
 @RULE.on(cst.Assign)
@@ -110,36 +121,79 @@ def mock_in_message(node: cst.Name, file: File) -> None:
 @RULE.on(cst.Call, anywhere=True)
 def patch_target(node: cst.Call, file: File) -> str | None:
     function = file.facts.external(node.func) or method_name(node) or ""
-    if not function.endswith(("patch", "patch.object", "setattr", "object")):
+    if not function.endswith(("patch", "object", "setattr")) or not node.args:
         return None
-    by_object = text_of(argument(node, 0)) is None
-    target = argument(node, int(by_object))
-    dotted = text_of(target)
-    if not target or not dotted:
-        return None
-    *path, name = dotted.split(".")
-    owner = file.facts.type_of(node.args[0].value) if by_object else _resolve(file, target, path)
-    old = _symbol_in(file, owner, name)
-    if not old:
-        return None
-    home = ".".join(path) if dotted.startswith("a2a.") else ""
-    new = changes.successor(old)
-    if old in file.job.derive(survey_servers).kept and not home:
-        return None
-    if new == old and not (home and is_broken(home, name)):
-        return None
-    if not new or old in changes.PARTS | changes.ERROR_WRAPPERS | {"A2AClient"}:
-        new = "jsonrpc_client" if old == "A2AClient" and not home else None
-    if not new:
-        file.manual(node, f"1.x has no {old}; patch what the code under test now calls")
+    by_object = text_of(node.args[0].value) is None
+    if not (dotted := text_of(argument(node, int(by_object)))):
         return None
     arguments = Arguments(file, node, ["first", "second"])
-    renamed = ".".join([NEW.home(new) or home, new] if home else [*path, new])
-    arguments.put("second" if by_object else "first", file.text(renamed))
-    return arguments.render()
+    if by_object:
+        _patched_member(file, arguments, dotted)
+    elif renamed := _patched_path(file, node, dotted.split(".")):
+        arguments.put("first", file.text(renamed))
+    return arguments.render() if any(entry.replacement for entry in arguments.entries) else None
 
 
-def _resolve(file: File, target: cst.BaseExpression, path: list[str]) -> Type:
+def _patched_member(file: File, arguments: Arguments, name: str) -> None:
+    """`patch.object(owner, "name")`, of a module, a class or an instance."""
+    owner = arguments.call.args[0].value
+    cls = file.facts.symbol(owner) or min(file.facts.classes(owner), default="")
+    if file.facts.symbol(owner) == "A2AClient":
+        arguments.put("first", file.sdk("JsonRpcTransport"))
+    if cls:
+        new: str | None = _patched_method(file, arguments.call, cls, name)
+    else:
+        old = _symbol_in(file, file.facts.type_of(owner), name)
+        new = _patched_symbol(file, arguments.call, old) if old else None
+    if new and new != name:
+        arguments.put("second", file.text(new))
+
+
+def _patched_path(file: File, node: cst.Call, path: list[str]) -> str | None:
+    """What a dotted target becomes, if it ends in an SDK name or in a method of one."""
+    if old := _symbol_in(file, _resolve(file, path[:-1]), path[-1]):
+        new = _patched_symbol(file, node, old)
+        if path[0] == "a2a" and new and (new != old or is_broken(".".join(path[:-1]), old)):
+            file.differs(node, "this patches the SDK's name, which an earlier import will not see")
+            return f"{NEW.home(new)}.{new}"
+        return ".".join([*path[:-1], new]) if new and new != old else None
+    if len(path) < 3 or not (cls := _symbol_in(file, _resolve(file, path[:-2]), path[-2])):
+        return None
+    if (cls, path[-1]) == ("ClientFactory", "connect"):
+        return ".".join([*path[:-2], "create_client"])
+    method = _patched_method(file, node, cls, path[-1])
+    if cls == "A2AClient":
+        return f"{NEW.home('JsonRpcTransport')}.JsonRpcTransport.{method}"
+    return ".".join([*path[:-1], method]) if method != path[-1] else None
+
+
+def _patched_symbol(file: File, node: cst.Call, old: str) -> str | None:
+    if old in file.job.derive(survey_servers).kept:
+        return old
+    if old == "A2AClient":
+        return "jsonrpc_client"
+    if old == "ClientFactory" and any(
+        file.facts.sdk_method(call) == Method(old, "connect")
+        for call in file.facts.everywhere(cst.Call)
+    ):
+        file.manual(
+            node, "`ClientFactory.connect` is now `create_client`; patch that if it is meant"
+        )
+    if old in changes.PARTS - {"Part"} | changes.ERROR_WRAPPERS or not changes.successor(old):
+        file.manual(node, f"1.x has no {old}; patch what the code under test now calls")
+        return None
+    return changes.successor(old)
+
+
+def _patched_method(file: File, node: cst.Call, cls: str, name: str) -> str:
+    new = changes.RENAMED_METHODS.get(name, name)
+    is_gone = not NEW.having(new, [changes.successor(cls) or ""]) and cls not in changes.APPS
+    if is_gone and (OLD.having(name, [cls]) or name in changes.MODEL_METHODS):
+        file.manual(node, f"1.x has no {cls}.{name}; patch what the code under test now calls")
+    return new
+
+
+def _resolve(file: File, path: list[str]) -> Type:
     if path[:1] == ["a2a"]:
         return only(External(".".join(path)))
     tail = "/".join(path)
@@ -158,3 +212,12 @@ def _symbol_in(file: File, owner: Type, name: str) -> str | None:
         if parsed := file.facts.modules.get(module.path):
             found |= file.facts.read(parsed.scope, name)
     return min((value.name for value in pick(found, SdkName)), default=None)
+
+
+@RULE.on(cst.Subscript)
+def recorded_message(node: cst.Subscript, file: File) -> str | None:
+    """A mocked client's `send_message` now records the request, and not the message in it."""
+    is_sent = Box("tuple", ("recorded", "send_message")) in file.facts.type_of(node.value)
+    if is_sent and file.facts.classes(node) == {"Message"}:
+        return f"{file.rest(node, atomic=True)}.message"
+    return None
