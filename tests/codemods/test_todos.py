@@ -26,6 +26,8 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
         ('DataPart(data={"id": 9007199254740993})', "structs", DIFFERS),
         ('DataPart(data={"ratio": 2.0})', "structs", DIFFERS),
         ('DataPart(data={"task": task})', "structs", MANUAL),
+        ('FileWithBytes(bytes="not base64")', "files", MANUAL),
+        ('FileWithBytes(bytes=b"not base64")', "files", MANUAL),
         ("print(task)", "serialization", DIFFERS),
         ("pickle.dumps(task)", "serialization", MANUAL),
         ("Task.model_json_schema()", "serialization", MANUAL),

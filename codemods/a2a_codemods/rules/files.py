@@ -3,7 +3,7 @@ import re
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import argument, is_name, method_name, path_of, receiver, text_of
+from a2a_codemods.analysis.syntax import argument, is_name, method_name, path_of, receiver
 from a2a_codemods.analysis.uses import Use, use_of
 from a2a_codemods.idioms.fields import has_field
 from a2a_codemods.rewrite.file import File
@@ -64,10 +64,11 @@ def write(node: cst.BaseExpression, file: File) -> str | None:
 
 
 def _literals(file: File, node: cst.BaseExpression) -> list[str]:
-    """The strings that a literal, or a variable that is assigned literals, can be."""
+    """The text that a literal, or a variable that is assigned literals, can hold."""
     assignments = file.index.find(file.index.scope(node), cst.Assign)
     values = [a.value for a in assignments if path_of(a.targets[0].target) == (path_of(node) or "")]
-    return [text for value in (node, *values) if (text := text_of(value))]
+    strings = [v.evaluated_value for v in (node, *values) if isinstance(v, cst.SimpleString)]
+    return [text.decode("latin-1") if isinstance(text, bytes) else text for text in strings]
 
 
 @RULE.on(cst.Call)
