@@ -5,7 +5,7 @@ from a2a_codemods import Outcome, migrate_source
 
 DIFFERS, MANUAL = Outcome.DIFFERS, Outcome.MANUAL
 PRELUDE = """\
-import json, pickle, httpx
+import json, pickle, httpx, a2a.types
 from a2a.client import *
 from a2a.client.errors import *
 from a2a.server.tasks import *
@@ -38,6 +38,7 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
         ("other.assertEqual(task.status.state, other.wanted)", "enum-text", DIFFERS),
         ("TaskState.__members__", "enums", MANUAL),
         ("getattr(task, other)", "probes", MANUAL),
+        ("getattr(a2a.types, other)", "probes", MANUAL),
         ("card.protocol_version", "card-fields", DIFFERS),
         ("task.status, other = other", "assignments", MANUAL),
         ("task.history[1:] = other", "lists", MANUAL),
@@ -83,3 +84,22 @@ def test_a_hand_written_client_changes_all_at_once_or_not_at_all(use):
     (finding,) = migrated.findings
     assert finding.outcome is MANUAL
     assert migrated.code.replace(f"    {finding.comment}\n", "") == source
+
+
+def test_only_private_methods_that_come_from_the_sdk_are_marked():
+    migrated = migrate_source("""\
+from a2a.server.request_handlers import DefaultRequestHandler
+
+class Handler(DefaultRequestHandler):
+    def __init__(self, log):
+        self._log = log
+
+    def _own(self):
+        self._log()
+
+    async def notify(self, task_id, aggregator):
+        self._own()
+        await self._send_push_notification_if_needed(task_id, aggregator)
+""")
+    (finding,) = (f for f in migrated.findings if f.outcome is not Outcome.REWRITTEN)
+    assert "`_send_push_notification_if_needed` is private" in finding.comment

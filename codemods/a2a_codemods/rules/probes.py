@@ -116,3 +116,11 @@ def computed_name(node: cst.Call, file: File) -> None:
         return
     if any(map(changes.is_message, facts.classes(argument(node, 0)))):
         file.manual(node, "fields have changed, and are never None; name the field instead")
+
+
+@RULE.on(cst.Call, anywhere=True)
+def computed_class(node: cst.Call, file: File) -> None:
+    if not file.facts.calls(node, "getattr") or text_of(argument(node, 1)):
+        return
+    if file.facts.external(argument(node, 0)) == "a2a.types":
+        file.manual(node, "a class looked up by name may be gone, and no longer takes 0.3 JSON")

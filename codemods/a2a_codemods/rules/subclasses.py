@@ -1,7 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.syntax import find, items_of, parameters_of
-from a2a_codemods.analysis.values import Function, Method, Scope, pick
+from a2a_codemods.analysis.values import Function, Instance, Method, Scope, pick
 from a2a_codemods.idioms.calls import TIGHT_EQUAL
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -13,7 +13,7 @@ RULE = Rule(
     reason="""
         A store's methods are now always given the call's context, and it must be able to list
         tasks. An interceptor's one method became two. Other overrides whose signatures changed,
-        and subclasses of models or apps, are marked.
+        calls of a base's private methods, and subclasses of models or apps, are marked.
     """,
     before="""
         from a2a.server.tasks import InMemoryTaskStore
@@ -176,3 +176,16 @@ def renamed_override(node: cst.Attribute, file: File) -> str | None:
     if not is_override and not pick(type_, Method):
         return None
     return f"{file.operand(node.value)}.{changes.RENAMED_METHODS[name]}"
+
+
+@RULE.on(cst.Call, anywhere=True)
+def private_call(node: cst.Call, file: File) -> None:
+    """The SDK's private methods are not recorded, so none can be shown to be unchanged."""
+    if not isinstance(node.func, cst.Attribute) or not node.func.attr.value.startswith("_"):
+        return
+    facts, name = file.facts, node.func.attr.value
+    for instance in pick(facts.type_of(node.func.value), Instance):
+        inherits = set(facts.sdk_bases(instance.scope)) - changes.APPS
+        is_own = any(name in scope.names for scope in facts.ancestry(instance.scope))
+        if inherits and not is_own and not name.endswith("__"):
+            file.differs(node, f"`{name}` is private to the SDK; check this call against 1.x")
