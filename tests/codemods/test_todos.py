@@ -103,3 +103,13 @@ class Handler(DefaultRequestHandler):
 """)
     (finding,) = (f for f in migrated.findings if f.outcome is not Outcome.REWRITTEN)
     assert "`_send_push_notification_if_needed` is private" in finding.comment
+
+
+def test_metadata_is_still_followed_into_a_helper_that_takes_many_other_things():
+    others = "".join(f"class C{n}: ...\nshow(C{n}())\n" for n in range(40))
+    migrated = migrate_source(
+        "from a2a.types import Task, TaskState\n"
+        "def show(value):\n    for key in value: print(key)\n"
+        f"{others}def f(task: Task):\n    show(task.metadata)\n    return TaskState.working\n"
+    )
+    assert ("structs", DIFFERS) in {(f.rule, f.outcome) for f in migrated.findings}

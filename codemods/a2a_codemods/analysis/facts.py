@@ -112,8 +112,13 @@ class Facts:
     def write(self, holder: Hashable, key: Hashable, type_: Type) -> None:
         known = self._cells.get((holder, key), UNKNOWN)
         if len(known) >= _CROWDED:
+            # JSON has a value for each origin, so only the first at each depth is let in.
+            depths = {value.nested for value in pick(known, Json)}
             type_ = frozenset(
-                value for value in type_ if isinstance(value, Sdk | Wire | Text | Plain)
+                value
+                for value in type_
+                if isinstance(value, Sdk | Wire | Text | Plain)
+                or (isinstance(value, Json) and value.nested not in depths)
             )
         if not type_ <= known:
             self._cells[holder, key] = known | type_
