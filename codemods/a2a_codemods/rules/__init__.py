@@ -16,6 +16,7 @@ from a2a_codemods.rules import (
     enum_comparisons,
     enum_text,
     enums,
+    error_codes,
     errors,
     executors,
     fields,
@@ -39,6 +40,7 @@ from a2a_codemods.rules import (
     responses,
     schemes,
     serialization,
+    server_contexts,
     signatures,
     structs,
     subclasses,
@@ -50,6 +52,8 @@ RULES = tuple(
     module.RULE
     for module in (
         raw_client,
+        error_codes,
+        server_contexts,
         unknown,
         mocks,
         copies,

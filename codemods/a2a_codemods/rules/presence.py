@@ -143,12 +143,3 @@ def list_alias(node: cst.Name, file: File) -> str | None:
         return None
     is_passed_on = use_of(file.facts, node) in (Use.PASSED_ON, Use.SHOWN)
     return f"{file.rest(node, atomic=True)} or None" if is_passed_on else None
-
-
-@RULE.on(cst.Attribute)
-def request_configuration(node: cst.Attribute, file: File) -> None:
-    access = field_access(file.facts, node)
-    if access and access.is_of("RequestContext", "configuration"):
-        is_guard = isinstance(file.index.parent(node), cst.BooleanOperation)
-        if use_of(file.facts, node) in (Use.TESTED, Use.NONE_TESTED) and not is_guard:
-            file.differs(node, "`context.configuration` is now empty, not None, when none was sent")

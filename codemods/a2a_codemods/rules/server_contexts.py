@@ -1,0 +1,153 @@
+import re
+
+import libcst as cst
+
+from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.servers import constructed
+from a2a_codemods.analysis.syntax import argument, is_name, keyed_values, parameters_of, text_of
+from a2a_codemods.analysis.uses import Use, is_written, use_of
+from a2a_codemods.analysis.values import Instance, Method, Scope, pick
+from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
+from a2a_codemods.rewrite.rule import Rule
+
+RULE = Rule(
+    id="server-contexts",
+    reason="""
+        A server reads the caller's version from the call's context, so a custom builder must put
+        it there, or 1.0 calls are refused. The SDK's stores now keep each user's tasks apart; in
+        a project that tells users apart, they are set to share them as before. A request with no
+        configuration still gives None.
+    """,
+    before="""
+        from a2a.server.apps import CallContextBuilder
+        from a2a.server.context import ServerCallContext
+
+        class Tenants(CallContextBuilder):
+            def build(self, request):
+                return ServerCallContext(state={"org": "a"})
+    """,
+    after="""
+        from a2a.server.context import ServerCallContext
+        from a2a.server.routes import ServerCallContextBuilder
+
+        from _a2a_support import with_version_header
+
+        class Tenants(ServerCallContextBuilder):
+            def build(self, request):
+                return with_version_header(ServerCallContext(state={"org": "a"}), request)
+    """,
+)
+
+_CONTEXT = "ServerCallContext"
+_BUILDERS = {"CallContextBuilder", "DefaultCallContextBuilder"}
+_GRPC = re.compile(r"ServicerContext|invocation_metadata")
+_STORES = {
+    f"{medium}{held}Store"
+    for medium in ("InMemory", "Database")
+    for held in ("Task", "PushNotificationConfig")
+}
+
+
+def _builders_in_use(job: Job) -> dict[Scope, str]:
+    """The project's classes that are given as a context builder, each with what it is given to."""
+    facts = job.facts
+    return {
+        scope: slot.owner
+        for value, slot in facts.slots.items()
+        if slot.name == "context_builder"
+        for builder in pick(facts.type_of(value), Instance)
+        for scope in facts.ancestry(builder.scope)
+    }
+
+
+def _builds_http_context(file: File, function: cst.FunctionDef) -> bool:
+    cls = file.facts.scopes[function].owner if function.name.value == "build" else None
+    if not cls or len(parameters_of(function)) < 2:
+        return False
+    if served := file.job.derive(_builders_in_use).get(cls):
+        return served != "GrpcHandler"
+    is_builder = not _BUILDERS.isdisjoint(file.facts.sdk_bases(cls))
+    return is_builder and not _GRPC.search(file.raw(function))
+
+
+def _keeps_headers(file: File, build: cst.FunctionDef, context: cst.BaseExpression) -> bool:
+    """Whether the context that a builder returns is sure to hold all the request's headers."""
+    facts, index = file.facts, file.index
+    if isinstance(context, cst.Call) and facts.symbol(context.func) == _CONTEXT:
+        headers = keyed_values(argument(context, None, "state")).get("headers")
+        given = f"{parameters_of(build)[1].name.value}.headers"
+        return headers is not None and file.raw(headers) in (given, f"dict({given})")
+    calls = index.find(build, cst.Call)
+    return (
+        any(
+            facts.sdk_method(call) == Method("DefaultCallContextBuilder", "build") for call in calls
+        )
+        and not any(constructed(facts, call) == _CONTEXT for call in calls)
+        and not any(text_of(text) == "headers" for text in index.find(build, cst.SimpleString))
+        and not _sets(facts, index.find(build, cst.Attribute), "state")
+    )
+
+
+def _sets(facts: Facts, attributes: list[cst.Attribute], field: str) -> bool:
+    """Whether any of these assigns that field of a call's context."""
+    accesses = (field_access(facts, node) for node in attributes if is_written(facts, node))
+    return any(access and access.is_of(_CONTEXT, field) for access in accesses)
+
+
+@RULE.on(cst.Return, anywhere=True)
+def built_context(node: cst.Return, file: File) -> str | None:
+    build = file.index.scope(node)
+    if not node.value or not isinstance(build, cst.FunctionDef):
+        return None
+    if not _builds_http_context(file, build) or _keeps_headers(file, build, node.value):
+        return None
+    request = parameters_of(build)[1].name.value
+    return (
+        f"return {file.call(file.support('with_version_header'), file.code(node.value), request)}"
+    )
+
+
+def _tells_users_apart(job: Job) -> bool:
+    facts = job.facts
+    return (
+        any(slot.owner == _CONTEXT and slot.name == "user" for slot in facts.slots.values())
+        or any(is_name(n, "AuthenticationMiddleware") for n in facts.everywhere(cst.Name))
+        or any(_sets_request_user(facts, node) for node in facts.everywhere(cst.SimpleString))
+    )
+
+
+def _sets_request_user(facts: Facts, key: cst.SimpleString) -> bool:
+    """Whether this is the key of `scope["user"] = ...`, as ASGI middleware has it."""
+    target = facts.index.enclosing(key, cst.Subscript) if text_of(key) == "user" else None
+    if not target or not is_written(facts, target):
+        return False
+    return is_name(getattr(target.value, "attr", target.value), "scope")
+
+
+@RULE.on(cst.Call)
+def shared_store(node: cst.Call, file: File) -> str | None:
+    method = file.facts.sdk_method(node)
+    store = method.owner if method and method.name == "__init__" else constructed(file.facts, node)
+    if store not in _STORES or not file.job.derive(_tells_users_apart):
+        return None
+    if "owner_resolver" in call_arguments(file, node):
+        return None
+    file.differs(node, "all users share this store, as in 0.3; drop `owner_resolver` to part them")
+    call = cst.ensure_type(cst.parse_expression(file.rest(node)), cst.Call)
+    arguments = [
+        file.raw(arg.with_changes(comma=cst.MaybeSentinel.DEFAULT)).strip() for arg in call.args
+    ]
+    return file.call(file.raw(call.func), *arguments, owner_resolver=f"lambda _: {file.text('')}")
+
+
+@RULE.on(cst.Attribute)
+def request_configuration(node: cst.Attribute, file: File) -> str | None:
+    access = field_access(file.facts, node)
+    if not access or not access.is_of("RequestContext", "configuration"):
+        return None
+    if use_of(file.facts, node) in (Use.INSPECTED, Use.WRITTEN):
+        return None
+    return f"{file.support('sent_configuration')}({file.code(node.value)})"
