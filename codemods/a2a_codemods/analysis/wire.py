@@ -14,7 +14,7 @@ from a2a_translator import vocabulary
 from a2a_translator.vocabulary import Operation
 
 from a2a_codemods.analysis.facts import Facts, Request
-from a2a_codemods.analysis.syntax import argument, entries_of, method_name
+from a2a_codemods.analysis.syntax import argument, entries_of, keyed_values, method_name
 from a2a_codemods.analysis.values import (
     FOREIGN,
     ITEMS,
@@ -34,6 +34,7 @@ from a2a_codemods.sdk.facts import OLD
 OLD_METHODS = {op.old_name: op for op in vocabulary.OPERATIONS if op.old_name}
 CARD_PATHS = (vocabulary.CARD_PATH, vocabulary.OLD_CARD_PATH)
 EVENT_OPERATIONS = frozenset({vocabulary.SEND, vocabulary.STREAM, vocabulary.SUBSCRIBE})
+MCP_TOO = frozenset({vocabulary.GET_TASK, vocabulary.CANCEL_TASK})
 
 # Stands for each `{...}` of an f-string.
 HOLE = "{}"
@@ -43,6 +44,10 @@ _ROUTES = {
     if op.old_route
 }
 _UNMISTAKABLE_ROUTE = re.compile(r"/v1/message:(send|stream)")
+# A route may be written in two pieces: a URL that ends in its /v1, and the rest.
+_VERSION_PREFIX = re.compile(r"/v1/?(\{\})?$")
+_BARE_ROUTE = re.compile(r"(?:^|[/}])((?:message:|tasks/).*)")
+_SENDS = frozenset({vocabulary.SEND, vocabulary.STREAM})
 _SPEAKS_REST = ("wire", "speaks REST")
 _REST_ERRORS = ("wire", "REST errors")
 
@@ -72,12 +77,14 @@ _REST_MEMBERS = {
 
 def string(facts: Facts, node: cst.SimpleString | cst.FormattedString, value: str) -> Type:
     """The type of a string literal: a `Text` if it names a 0.3 method, route or the card."""
-    if "/" not in value:
+    if "/" not in value and "message:" not in value:
         return STR
-    if _UNMISTAKABLE_ROUTE.search(value):
+    bare = bare_route_of(value)
+    if _UNMISTAKABLE_ROUTE.search(value) or (bare in _SENDS and not _names_1_0(facts, node)):
         facts.write(*_SPEAKS_REST, STR)
     # Many APIs have a /v1/tasks. It is A2A's only in a project that sends A2A messages.
-    is_route = "/v1/" in value and route_of(value) and facts.read(*_SPEAKS_REST)
+    is_shaped = bare or is_version_prefix(value) or ("/v1/" in value and route_of(value))
+    is_route = is_shaped and facts.read(*_SPEAKS_REST)
     if is_route or value in OLD_METHODS or value.endswith(CARD_PATHS):
         return STR | {Text(node, value)}
     return STR
@@ -85,6 +92,35 @@ def string(facts: Facts, node: cst.SimpleString | cst.FormattedString, value: st
 
 def route_of(url: str) -> Operation | None:
     return next((op for op, route in _ROUTES.items() if route.search(url)), None)
+
+
+def bare_route_of(url: str) -> Operation | None:
+    """The operation whose route this would be, if it had its /v1."""
+    found = _BARE_ROUTE.search(url) if "/v1/" not in url and url not in OLD_METHODS else None
+    return route_of(f"/v1/{found[1]}") if found else None
+
+
+def is_version_prefix(url: str) -> bool:
+    return _VERSION_PREFIX.search(url) is not None
+
+
+def _split_routes(facts: Facts, call: cst.Call, urls: list[str], body: Type) -> set[Operation]:
+    """The 0.3 routes that a URL may be, where its /v1 is written elsewhere."""
+    routes = {route for url in urls if (route := bare_route_of(url))}
+    messages = union(facts.read(box, "message") for box in pick(body, Box))
+    keys = {key for box in pick(messages, Box) for key in keyed_values(box.origin)}
+    # 1.0 has these routes too, but calls a message's content `parts`.
+    if "parts" in keys or (routes and _names_1_0(facts, call)):
+        return set()
+    is_old = any(map(is_version_prefix, urls)) or (routes & _SENDS and "content" in keys)
+    return routes if is_old else set()
+
+
+def _names_1_0(facts: Facts, node: cst.CSTNode) -> bool:
+    """Whether the module has the header that no 1.0 client can do without."""
+    strings = facts.modules[facts.path(node)].nodes(cst.SimpleString)
+    texts = {string.raw_value.lower() for string in strings}
+    return vocabulary.VERSION_HEADER.lower() in texts and "0.3" not in texts
 
 
 def sender_name(facts: Facts, call: cst.Call) -> str:
@@ -104,11 +140,12 @@ def send(facts: Facts, call: cst.Call) -> Type:
     body |= union(facts.read(box, ITEMS) for box in pick(body, Box) if box.kind == "json")
     names = union(facts.read(box, "method") for box in pick(body, Box) if box.kind == "dict")
     urls = [text.value for text in pick(url, Text)]
+    whole_routes = {route for text in urls if (route := route_of(text))}
 
     methods = {OLD_METHODS[text.value] for text in pick(names, Text) if text.value in OLD_METHODS}
     if methods and _is_for_an_agent(facts, methods, body):
         request, shapes = Request(frozenset(methods), False, url, body), {"Envelope"}
-    elif routes := {route for text in urls if (route := route_of(text))}:
+    elif routes := whole_routes | _split_routes(facts, call, urls, body):
         request = Request(frozenset(routes), True, url, body)
         shapes = {_result_shape(route, "Wrapper") for route in routes}
     elif any(text.endswith(CARD_PATHS) for text in urls):
@@ -127,7 +164,7 @@ def _is_for_an_agent(facts: Facts, methods: set[Operation], body: Type) -> bool:
     params = union(facts.read(box, "params") for box in pick(body, Box))
     keys = (entries_of(box.origin) for box in pick(params, Box) if isinstance(box.origin, cst.Dict))
     is_mcp = any("taskId" in (entries or ()) for entries in keys)
-    return not (is_mcp and methods <= {vocabulary.GET_TASK, vocabulary.CANCEL_TASK})
+    return not (is_mcp and methods <= MCP_TOO)
 
 
 def caught(facts: Facts, exception: cst.BaseExpression) -> Type:

@@ -8,7 +8,8 @@ from a2a_codemods.findings import TODO
 _SDK_IMPORT = re.compile(r"(?:from|import)[ \t]+(?:[\w., \t]*,[ \t]*)?a2a\b(?![\w-])")
 _MARKERS = (
     *("message/send", "message/stream", "tasks/get", "tasks/cancel", "tasks/resubscribe"),
-    *("tasks/pushNotificationConfig", "/v1/message:", ".well-known/agent", "X-A2A-Extensions"),
+    *("tasks/pushNotificationConfig", ".well-known/agent", "X-A2A-Extensions"),
+    *("message:send", "message:stream"),
     *('"a2a.', "'a2a.", TODO),
 )
 

@@ -18,6 +18,7 @@ from a2a_codemods.analysis.uses import (
     outermost,
 )
 from a2a_codemods.analysis.values import Box, Function, Instance, Scope, Wire, pick
+from a2a_codemods.raw.branches import has_failed
 from a2a_codemods.raw.keys import Reading
 from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import KeyRead, key_read
@@ -47,6 +48,8 @@ class ReplyPlanner:
         facts = self.facts
         for node, type_ in self.plan.job.typed():
             wires = [value for value in pick(type_, Wire) if value.shape != "Json"]
+            if wires and self._is_error_text(node):
+                continue
             clients = {self.plan.client(value.request) for value in wires}
             if decoded := [value for value in wires if not value.encoded]:
                 self._decoded(node, decoded, clients)
@@ -63,6 +66,26 @@ class ReplyPlanner:
                     node,
                     "passes on the 0.3 JSON",
                 )
+
+    def _is_error_text(self, node: cst.CSTNode) -> bool:
+        """Whether this is a REST error's `message`, which looks like a read of a reply's."""
+        facts = self.facts
+        if isinstance(node, cst.IfExp):
+            branches = [b for b in (node.body, node.orelse) if pick(facts.type_of(b), Wire)]
+            return bool(branches) and all(map(self._is_error_text, branches))
+        owner = receiver(node) if isinstance(node, cst.Call) and method_name(node) else None
+        owner = node.value if isinstance(node, cst.Subscript) else owner
+        read = key_read(facts, owner) if owner else None
+        return read is not None and self._reads_problem(read)
+
+    def _reads_problem(self, read: KeyRead) -> bool:
+        """On REST, `message` is a reply's own key and an error's too."""
+        facts = self.facts
+        if not any(value.shape == "Wrapper" for value in pick(facts.type_of(read.owner), Wire)):
+            return False
+        if (failed := has_failed(facts, read.node)) is not None:
+            return failed
+        return self._is_on_error_path(read.node) and is_shown(facts, read.node)
 
     def _refuse(self, clients: set[Client], node: cst.CSTNode, what: str) -> None:
         parent = self.facts.index.parent(node)
@@ -128,6 +151,8 @@ class ReplyPlanner:
 
     def _is_on_error_path(self, node: cst.CSTNode) -> bool:
         index = self.facts.index
+        if (failed := has_failed(self.facts, node)) is not None:
+            return failed
         return any(
             isinstance(outer, cst.ExceptHandler)
             or (
@@ -152,8 +177,7 @@ class ReplyPlanner:
         facts = self.facts
         shapes = {value.shape for value in wires}
         bindings = {facts.requests[value.request].rest for value in wires}
-        # On REST, `message` is a reply's own key and an error's too.
-        if "Wrapper" in shapes and self._is_on_error_path(read.node) and is_shown(facts, read.node):
+        if self._reads_problem(read):
             shapes = {"Problem"}
         reading = Reading(facts, read, shapes, rest=any(bindings))
         if reading.has_no_simple_form and not is_diagnostic(facts, read.node):
@@ -167,7 +191,7 @@ class ReplyPlanner:
     def _is_shared(self, node: cst.CSTNode) -> bool:
         """Whether other JSON, or a dict of the program's own, can get here too."""
         return any(
-            box.kind == "parsed"
+            (box.kind == "parsed" and not self._turned_out_a_reply(box))
             or (
                 isinstance(box.origin, cst.Dict)
                 and box.origin.elements
@@ -175,6 +199,11 @@ class ReplyPlanner:
             )
             for box in pick(self.facts.type_of(node), Box)
         )
+
+    def _turned_out_a_reply(self, parsed: Box) -> bool:
+        """JSON counts as foreign until its request is recognised, and cells forget nothing."""
+        made = self.facts.type_of(parsed.origin) if isinstance(parsed.origin, cst.Call) else None
+        return made is not None and parsed not in made and bool(pick(made, Wire))
 
     def _is_harmless(self, node: cst.CSTNode, *, is_list: bool) -> bool:
         """Whether a use other than reading a key depends on nothing that changes."""

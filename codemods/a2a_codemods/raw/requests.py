@@ -74,8 +74,7 @@ class RequestPlanner:
             self._refuse("its reply could not be followed")
         self._add_header()
         if request.rest:
-            for text in pick(request.url, Text):
-                self._edit_text(text, _drop_version)
+            self._routes()
         params = request.body if request.rest else self._envelope()
         if request.operations & {vocabulary.SEND, vocabulary.STREAM}:
             self._each(params, "the request", self._params)
@@ -88,6 +87,30 @@ class RequestPlanner:
     def _edit_text(self, text: Text, change: Callable[[str], str]) -> None:
         self.claimed.add(text)
         self.plan.edit(self.clients, text.node, lambda file: change(file.rest(text.node)))
+
+    def _routes(self) -> None:
+        index, texts = self.facts.index, pick(self.request.url, Text)
+        for text in texts:
+            if wire.route_of(text.value):
+                self._edit_text(text, _drop_version)
+        bare = [text for text in texts if wire.bare_route_of(text.value)]
+        prefixes = [text for text in texts if wire.is_version_prefix(text.value)]
+        # A helper that is handed its route may be handed others, which need their /v1.
+        is_handed = any(index.scope(text.node) is not index.scope(self.call) for text in bare)
+        if bare and (is_handed or not prefixes):
+            self._refuse("the /v1 of its URL could not be followed")
+        for prefix in prefixes if bare else ():
+            self._drop_prefix(prefix)
+
+    def _drop_prefix(self, prefix: Text) -> None:
+        parent, field, _ = self.facts.index.places[prefix.node]
+        if not isinstance(parent, cst.Assign | cst.AnnAssign | cst.BinaryOperation | cst.Return):
+            self._refuse(f"{self.plan.quote(prefix.node)} may be only one of its URLs")
+        if prefix.value == "/v1" and isinstance(parent, cst.BinaryOperation) and field == "right":
+            self.claimed.add(prefix)
+            self.plan.edit(self.clients, parent, lambda file: file.code(parent.left))
+        else:
+            self._edit_text(prefix, lambda code: "".join(code.rsplit("/v1", 1)))
 
     def _card_path(self) -> None:
         texts = pick(self.request.url, Text)
@@ -273,11 +296,20 @@ def other_uses(plan: Plan, claimed: Mapping[Value, set[Client]]) -> None:
                 # A route that is formatted into a longer URL is on its way to being sent.
                 is_used = is_printed and (call is not None or value.value in wire.OLD_METHODS)
                 is_used |= use_of(facts, node) is Use.COMPARED
+                # Another service, or another path of this one, may need the same /v1.
+                is_used |= wire.is_version_prefix(value.value) and _goes_elsewhere(plan, node)
             else:
                 read = key_read(facts, node)
                 is_used = is_printed or goes_to_sdk or bool(read and read.key in _CHANGED_KEYS)
             if is_used and parent not in plan.edits:
                 plan.refuse(claimed[value], f"{plan.quote(call or parent)} also uses what is sent")
+
+
+def _goes_elsewhere(plan: Plan, url: cst.CSTNode) -> bool:
+    facts = plan.facts
+    call = facts.index.call_taking(url)
+    is_followed = call is None or call in facts.requests or url in facts.parameters
+    return not is_followed and not is_diagnostic(facts, url)
 
 
 def with_version(file: File, call: cst.Call, version: str) -> str:

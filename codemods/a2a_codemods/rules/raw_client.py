@@ -55,6 +55,7 @@ _RESPELLED = {
     vocabulary.EXTENSIONS_HEADER["0.3"].lower(): vocabulary.EXTENSIONS_HEADER["1.0"],
     vocabulary.PROTO_03_CANCELED.lower(): vocabulary.STATES["canceled"],
 }
+_MCP_METHODS = ("tools/", "resources/", "prompts/", "tasks/result")
 _REMEDY = "port it, or use TranslatingTransport"
 
 
@@ -114,8 +115,19 @@ def _dispatches(facts: Facts, text: Text) -> bool:
         other is not None and isinstance(other, cst.Name) and other.value == "method_name"
     )
     return (
-        text.value in wire.OLD_METHODS and not is_intercepted and (is_matched or other is not None)
+        text.value in wire.OLD_METHODS
+        and not is_intercepted
+        and (is_matched or other is not None)
+        and not _serves_mcp(facts, text)
     )
+
+
+def _serves_mcp(facts: Facts, text: Text) -> bool:
+    """MCP has a tasks/get and a tasks/cancel too. The methods beside them tell whose they are."""
+    strings = facts.index.find(facts.index.scope(text.node), cst.SimpleString)
+    names = {string.raw_value for string in strings}
+    is_only_shared = all(wire.OLD_METHODS[n] in wire.MCP_TOO for n in names & {*wire.OLD_METHODS})
+    return is_only_shared and any(name.startswith(_MCP_METHODS) for name in names)
 
 
 def _hand_written_serving(facts: Facts, claimed: Collection[Value]) -> Iterator[cst.CSTNode]:
