@@ -18,7 +18,7 @@ from a2a_codemods.analysis.syntax import (
 )
 from a2a_codemods.analysis.values import Box, pick
 from a2a_codemods.idioms.calls import call_arguments, stays_on_0_3
-from a2a_codemods.idioms.motion import is_available
+from a2a_codemods.idioms.motion import is_available, is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments, Entries
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -170,13 +170,31 @@ def factory_method(node: cst.Call, file: File) -> str | None:
     return arguments.render(file.sdk("create_client"))
 
 
-@RULE.on(cst.Subscript)
-def stored_http_kwargs(node: cst.Subscript, file: File) -> None:
-    access = field_access(file.facts, node.value)
+def _is_state(file: File, node: cst.BaseExpression) -> bool:
+    access = field_access(file.facts, node)
+    return access is not None and access.is_of("ClientCallContext", "state")
+
+
+@RULE.on(cst.Assign)
+def set_http_kwargs(node: cst.Assign, file: File) -> str | None:
+    match node.targets:
+        case [cst.AssignTarget(target=cst.Subscript(value=cst.Attribute() as state) as target)]:
+            if not _is_state(file, state) or text_of(key_of(target)) != "http_kwargs":
+                return None
+            fields = context_fields(file, node.value) if is_repeatable(state.value) else None
+            context = file.operand(state.value)
+            lines = [f"{context}.{name} = {code}" for name, code in (fields or {}).items()]
+            return "\n".join(lines) or None
+    return None
+
+
+@RULE.on(cst.Subscript, cst.Call)
+def stored_http_kwargs(node: cst.Subscript | cst.Call, file: File) -> None:
+    state = node.value if isinstance(node, cst.Subscript) else method_name(node) and receiver(node)
     if (
-        access
-        and access.is_of("ClientCallContext", "state")
-        and text_of(key_of(node)) == "http_kwargs"
+        isinstance(state, cst.Attribute)
+        and _is_state(file, state)
+        and "http_kwargs" in file.raw(node)
     ):
         file.manual(
             node, "`http_kwargs` is ignored; use the context's `service_parameters` and `timeout`"
