@@ -2,7 +2,7 @@ import libcst as cst
 from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import find, is_name, method_name, parameters_of
+from a2a_codemods.analysis.syntax import find, is_name, method_name, parameters_of, text_of
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import is_vague
 from a2a_codemods.idioms.calls import call_arguments, construct, survey_servers
@@ -46,42 +46,56 @@ RULE = Rule(
 )
 
 _EVENT = "TaskStatusUpdateEvent"
+_STATE_DECIDES = "`final` is gone: only a terminal state or `input-required` is final now"
 _IMPLIED_STATES = {"requires_input": "input-required", "requires_auth": "auth-required"}
 
 
-def _drop_final(file: File, arguments: Arguments, state: str | None) -> None:
-    final = arguments.drop("final")
-    if not state:
-        return
-    ends = vocabulary.STATES[state] in vocabulary.FINAL_STATES
-    if is_name(final, "True") and not ends:
-        file.differs(arguments.call, f"a stream ends when the executor returns, not at `{state}`")
-    # Leaving the flag out is common, and matters only to code that goes on to read it.
-    elif state == "input-required" and (
-        is_name(final, "False") or (not final and file.job.derive(_reads_final))
-    ):
-        file.differs(arguments.call, "`input-required` is now always final, and ends the stream")
+def _drop_final(file: File, arguments: Arguments, state: cst.BaseExpression | str | None) -> None:
+    final, call = arguments.drop("final"), arguments.call
+    states = [state] if isinstance(state, str) else _states_in(file, state)
+    ending = [name for name in states if vocabulary.STATES[name] in vocabulary.FINAL_STATES]
+    going_on = [name for name in states if name not in ending]
+    if is_name(final, "True") and going_on:
+        file.differs(call, f"a stream ends when the executor returns, not at `{going_on[0]}`")
+    elif not final or is_name(final, "False"):
+        # Leaving the flag out is common, and matters only to code that goes on to read it.
+        is_read = file.job.derive(_reads_final)
+        if "input-required" in states and (final or is_read):
+            file.differs(call, "`input-required` is now always final, and ends the stream")
+        elif final and is_read and (ending or not states):
+            file.differs(call, _STATE_DECIDES)
+    elif not (is_name(final, "True") and ending):
+        file.differs(call, _STATE_DECIDES)
 
 
 def _reads_final(job: Job) -> bool:
-    accesses = (field_access(job.facts, node) for node in job.facts.everywhere(cst.Attribute))
-    return any(access and access.is_of(_EVENT, "final") for access in accesses)
+    facts = job.facts
+    accesses = (field_access(facts, node) for node in facts.everywhere(cst.Attribute))
+    return (
+        any(access and access.is_of(_EVENT, "final") for access in accesses)
+        or any(text_of(text) == "final" for text in facts.everywhere(cst.SimpleString))
+        or any(is_name(p.key, "final") for p in facts.everywhere(cst.MatchKeywordElement))
+    )
 
 
-def _state_in(file: File, node: cst.CSTNode | None) -> str | None:
-    """The one state that an expression names, if it names just one."""
+def _asks_for_auth(job: Job) -> bool:
+    names = (node.attr for node in job.facts.everywhere(cst.Attribute))
+    return any(is_name(name, "auth_required", "requires_auth") for name in names)
+
+
+def _states_in(file: File, node: cst.CSTNode | None) -> list[str]:
+    """The states that an expression names."""
     attributes = find(node, cst.Attribute) if node else ()
-    states = [
+    return [
         state for found in attributes if (state := constant_value(file, found)) in vocabulary.STATES
     ]
-    return states[0] if len(states) == 1 else None
 
 
 @RULE.on(cst.Call)
 def status_update(node: cst.Call, file: File) -> str | None:
     if file.facts.symbol(node.func) == _EVENT:
         arguments = call_arguments(file, node)
-        _drop_final(file, arguments, _state_in(file, arguments["status"]))
+        _drop_final(file, arguments, arguments["status"])
         return construct(file, _EVENT, arguments)
     method = file.facts.sdk_method(node)
     if not method or method.owner != "TaskUpdater":
@@ -89,9 +103,7 @@ def status_update(node: cst.Call, file: File) -> str | None:
     if method.name not in {"update_status", *_IMPLIED_STATES}:
         return None
     arguments = call_arguments(file, node)
-    _drop_final(
-        file, arguments, _IMPLIED_STATES.get(method.name) or _state_in(file, arguments["state"])
-    )
+    _drop_final(file, arguments, _IMPLIED_STATES.get(method.name) or arguments["state"])
     arguments.fit(list(NEW["TaskUpdater"].methods[method.name].parameters))
     return arguments.render()
 
@@ -101,12 +113,16 @@ def final(node: cst.Attribute, file: File) -> str | None:
     access = field_access(file.facts, node)
     if not access or not access.is_of(_EVENT, "final") or is_written(file.facts, node):
         return None
+    if file.job.derive(_asks_for_auth):
+        file.differs(node, "an `auth-required` update never counts as final now")
     return f"{file.operand(node.value)}.status.state in {file.support('FINAL_STATES')}"
 
 
 @RULE.on(cst.Assign)
 def set_final(node: cst.Assign, file: File) -> str | None:
     assigned = assigned_field(file, node)
+    if assigned and assigned[1].name == "final":
+        file.differs(node, _STATE_DECIDES)
     return "" if assigned and assigned[1].name in ("final", "kind") else None
 
 
