@@ -43,6 +43,7 @@ RULE = Rule(
     """,
 )
 
+_ALWAYS_ALLOWED = {"on_message_send", "on_get_task", "on_cancel_task"}
 _FROM_THE_APP = ("agent_card", "extended_agent_card", "extended_card_modifier")
 
 
@@ -68,6 +69,24 @@ def _app_of(file: File, handler: cst.Call) -> cst.Call | None:
     ]
     apps = servers.handlers.get(handler) or (nearby if len(nearby) == 1 else [])
     return apps[0] if apps else None
+
+
+def _only_card(file: File, handler: cst.Call) -> cst.Name | None:
+    """The module's one card, for a handler that no app serves and no capability can hold back."""
+    facts, index = file.facts, file.index
+    cards = [call for call in file.module.nodes(cst.Call) if facts.symbol(call.func) == "AgentCard"]
+    methods = (facts.sdk_method(call) for call in facts.everywhere(cst.Call))
+    called = {method.name for method in methods if method and method.owner.endswith("Handler")}
+    if len(cards) != 1 or file.job.derive(survey_servers).apps or not called <= _ALWAYS_ALLOWED:
+        return None
+    match index.parent(cards[0]):
+        case cst.Assign(targets=[cst.AssignTarget(target=cst.Name() as name)]):
+            is_global = index.parent(index.statement(name)) is file.module.tree
+            scope = facts.scopes[index.scope(handler)]
+            is_hidden = scope is not file.module.scope and name.value in scope.names
+            if is_global and not is_hidden and index.order(name) < index.order(handler):
+                return name
+    return None
 
 
 def _needs(file: File, app: cst.Call) -> dict[str, cst.BaseExpression]:
@@ -159,6 +178,8 @@ def constructor(node: cst.Call, file: File) -> str | None:
         for name, value in _needs(file, app).items():
             code = as_async(file, value) if name.endswith("modifier") else file.code(value)
             arguments.put(name, (name == "agent_card" and card_variable(file, app)) or code)
+    elif card := _only_card(file, node):
+        arguments.put("agent_card", file.code(card))
     else:
         if app and len(_needs(file, app)) > 1:
             file.manual(node, "give the extended card to this handler")

@@ -80,6 +80,7 @@ def _refit(file: File, node: cst.Call, owner: str, new: Signature, function: str
             file.manual(
                 node, f"`{name}` is no longer a parameter; it takes ({', '.join(new.parameters)})"
             )
+            return arguments.render(function)
     for name, parameter in new.parameters.items():
         if not parameter.required or arguments.has_spread:
             continue

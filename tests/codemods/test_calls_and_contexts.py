@@ -1,0 +1,242 @@
+"""Context builders, call contexts, `final`, and the less usual hand-written clients."""
+
+import textwrap
+
+import pytest
+from a2a_codemods import Outcome, migrate_source
+
+CONTEXT_IMPORTS = """
+from a2a.server.apps import A2AStarletteApplication, CallContextBuilder
+from a2a.server.apps.jsonrpc import DefaultCallContextBuilder
+from a2a.server.context import ServerCallContext
+from a2a.server.tasks import InMemoryTaskStore
+"""
+MESSAGE = '{"message": {"role": "ROLE_USER", "content": [{"text": "x"}]}, "configuration": {}}'
+
+
+def migrate(*pieces):
+    return migrate_source("".join(map(textwrap.dedent, pieces)))
+
+
+def todos(migrated):
+    return [f.message for f in migrated.findings if f.outcome is not Outcome.REWRITTEN]
+
+
+@pytest.mark.parametrize(
+    ("base", "result", "is_wrapped"),
+    [
+        ("CallContextBuilder", "ServerCallContext()", True),
+        ("object", "ServerCallContext()", True),
+        ("CallContextBuilder", 'ServerCallContext(state={"headers": {"a": "b"}})', True),
+        ("CallContextBuilder", 'ServerCallContext(state={"headers": dict(r.headers)})', False),
+        ("DefaultCallContextBuilder", "super().build(r)", False),
+        ("DefaultCallContextBuilder", "ServerCallContext(user=super().build(r).user)", True),
+    ],
+)
+def test_a_built_context_holds_the_version(base, result, is_wrapped):
+    source = f"""
+        class Builder({base}):
+            def build(self, r):
+                return {result}
+
+        A2AStarletteApplication(card, handler, context_builder=Builder()).build()
+    """
+    expected = f"with_version_header({result}, r)" if is_wrapped else result
+    assert f"return {expected}\n" in migrate(CONTEXT_IMPORTS, source).code
+
+
+@pytest.mark.parametrize(
+    ("code", "is_shared"),
+    [
+        ("ServerCallContext()", False),
+        ("ServerCallContext(user=user)", True),
+        ("app.add_middleware(AuthenticationMiddleware)", True),
+        ('request.scope["user"] = user', True),
+    ],
+)
+def test_a_store_stays_shared_where_there_are_users(code, is_shared):
+    migrated = migrate(CONTEXT_IMPORTS, f"store = InMemoryTaskStore()\n{code}\n")
+    assert ("owner_resolver=" in migrated.code) == is_shared
+    assert len(todos(migrated)) == is_shared
+
+
+def rest_client(api, reads='r.json()["task"]["id"]', more="pass"):
+    return f"""
+        import os, httpx
+
+        def send(base):
+            api = {api}
+            {more}
+            r = httpx.post(f"{{api}}/message:send", json={MESSAGE})
+            return {reads}
+    """
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [('base + "/v1"', "base"), ('"http://a.test/v1"', '"http://a.test"')],
+)
+def test_a_version_that_is_written_apart_is_dropped(before, after):
+    migrated = migrate(rest_client(before))
+    assert f"api = {after}\n" in migrated.code
+    assert '"parts"' in migrated.code
+    assert not todos(migrated)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        rest_client("base"),
+        rest_client('os.environ.get("API", "http://a.test/v1")'),
+        rest_client('base + "/v1"', more='httpx.get(f"{api}/health")'),
+        """
+        import httpx
+
+        def post(path, body):
+            return httpx.post(f"http://a.test/v1/{path}", json=body).json()["task"]["id"]
+
+        def send(body):
+            return post("message:send", body), post("other", {})
+        """,
+    ],
+)
+def test_a_version_that_cannot_be_dropped_leaves_the_client(source):
+    migrated = migrate(source)
+    assert "A2A-Version" not in migrated.code
+    assert any("still speaks 0.3" in todo for todo in todos(migrated))
+
+
+def test_a_1_0_client_of_an_agent_mounted_at_v1_is_left_alone():
+    source = textwrap.dedent(rest_client('base + "/v1"')).replace("content", "parts")
+    assert migrate(source).code == source
+
+
+@pytest.mark.parametrize(
+    ("reads", "is_error"),
+    [
+        ('None if r.is_success else r.json()["message"]', True),
+        ('r.json()["message"] if r.status_code != 200 else None', True),
+        ('r.json()["message"] if r.status_code >= 400 else None', True),
+        ('r.json()["message"]["messageId"] if r.status_code == 200 else None', False),
+        ('r.json()["message"]["messageId"] if not base.ok else None', False),
+    ],
+)
+def test_a_message_is_an_errors_only_where_the_request_failed(reads, is_error):
+    migrated = migrate(rest_client('base + "/v1"', reads))
+    assert ('.get("error", {})["message"]' in migrated.code) == is_error
+    assert not todos(migrated)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("code != -32602", "code not in (-32602, -32004)"),
+        ("code in [-32001, -32602]", "code in (-32001, -32602, -32004)"),
+        ('{-32602: "late"}[code]', '{-32602: "late"}[code]'),
+        ("1 if code == -32602 else code == -32004", "1 if code == -32602 else code == -32004"),
+    ],
+)
+def test_the_code_for_a_finished_task(before, after):
+    migrated = migrate(f"""
+        import httpx
+
+        def send(url, task_id):
+            message = {{"taskId": task_id, "parts": [{{"text": "x"}}]}}
+            body = {{"method": "message/send", "params": {{"message": message}}}}
+            code = httpx.post(url, json=body).json()["error"]["code"]
+            return {before}
+    """)
+    assert f"return {after}\n" in migrated.code
+    assert todos(migrated) == ["a finished task now gives -32004"]
+
+
+@pytest.mark.parametrize(
+    "test", ["e.error.code == -32602", "isinstance(e.error, InvalidParamsError)"]
+)
+def test_an_sdk_clients_test_for_a_finished_task_is_marked(test):
+    migrated = migrate(f"""
+        from a2a.client import Client
+        from a2a.client.errors import A2AClientJSONRPCError
+        from a2a.types import InvalidParamsError, Message
+
+        async def send(client: Client, task_id):
+            message = Message(role="user", message_id="1", task_id=task_id, parts=[])
+            try:
+                async for _ in client.send_message(message):
+                    pass
+            except A2AClientJSONRPCError as e:
+                return {test}
+    """)
+    assert any("a finished task" in todo for todo in todos(migrated))
+
+
+@pytest.mark.parametrize(
+    ("code", "is_marked"),
+    [
+        ("Event(status=TaskStatus(state=state), final=flag)", True),
+        ("Event(status=TaskStatus(state=state), final=True)", True),
+        ("Event(status=TaskStatus(state=TaskState.working), final=flag)", True),
+        ("Event(status=TaskStatus(state=TaskState.completed), final=False).final", True),
+        ("event.final = True", True),
+        ("print(event.final or state == TaskState.auth_required)", True),
+        ("Event(status=TaskStatus(state=TaskState.completed), final=True).final", False),
+        ("Event(status=TaskStatus(state=TaskState.working), final=False).final", False),
+    ],
+)
+def test_final_is_marked_where_it_may_disagree_with_the_state(code, is_marked):
+    migrated = migrate(f"""
+        from a2a.types import TaskState, TaskStatus, TaskStatusUpdateEvent as Event
+
+        def f(event: Event, state: TaskState, flag):
+            {code}
+    """)
+    assert any("final" in todo for todo in todos(migrated)) == is_marked
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'context.state["http_kwargs"] = options',
+        'context.state.setdefault("http_kwargs", {})["headers"] = options',
+        "context.state.update(http_kwargs=options)",
+    ],
+)
+def test_http_options_that_cannot_be_moved_are_marked(code):
+    migrated = migrate(f"""
+        from a2a.client import ClientCallContext
+
+        def f(context: ClientCallContext, options):
+            {code}
+    """)
+    assert ["service_parameters" in todo for todo in todos(migrated)] == [True]
+
+
+def test_a_call_with_other_parameters_now_is_marked_once_and_left():
+    migrated = migrate("""
+        from a2a.server.tasks import PushNotificationSender
+
+        async def f(sender: PushNotificationSender, task):
+            await sender.send_notification(task)
+    """)
+    assert "await sender.send_notification(task)\n" in migrated.code
+    assert len(todos(migrated)) == 1
+
+
+@pytest.mark.parametrize(
+    ("method", "is_own"), [("on_message_send", True), ("on_message_send_stream", False)]
+)
+def test_a_handler_with_no_app_gets_the_modules_card_unless_that_could_refuse(method, is_own):
+    migrated = migrate(f"""
+        from a2a.server.request_handlers import DefaultRequestHandler
+        from a2a.types import AgentCard
+
+        CARD = AgentCard(name="a")
+        DefaultRequestHandler(executor, store).{method}(params)
+    """)
+    assert ("agent_card=CARD" in migrated.code) == is_own
+
+
+@pytest.mark.parametrize(("other", "is_marked"), [("tools/call", False), ("message/send", True)])
+def test_a_table_of_methods_is_marked_only_if_it_is_an_agents(other, is_marked):
+    migrated = migrate(f'HANDLERS = {{"{other}": 1, "tasks/get": 2}}\n')
+    assert bool(todos(migrated)) == is_marked
