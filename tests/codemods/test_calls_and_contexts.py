@@ -177,6 +177,8 @@ def test_an_sdk_clients_test_for_a_finished_task_is_marked(test):
         ("Event(status=TaskStatus(state=state), final=True)", True),
         ("Event(status=TaskStatus(state=TaskState.working), final=flag)", True),
         ("Event(status=TaskStatus(state=TaskState.completed), final=False).final", True),
+        ("s = TaskStatus(state='failed'); s.state = state; Event(status=s, final=True)", True),
+        ("s = TaskStatus(state='failed'); Event(status=s, final=True)", False),
         ("event.final = True", True),
         ("print(event.final or state == TaskState.auth_required)", True),
         ("Event(status=TaskStatus(state=TaskState.completed), final=True).final", False),

@@ -2,7 +2,15 @@ import libcst as cst
 from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import find, is_name, method_name, parameters_of, text_of
+from a2a_codemods.analysis.syntax import (
+    argument,
+    find,
+    is_name,
+    method_name,
+    parameters_of,
+    path_of,
+    text_of,
+)
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import is_vague
 from a2a_codemods.idioms.calls import call_arguments, construct, survey_servers
@@ -83,12 +91,39 @@ def _asks_for_auth(job: Job) -> bool:
     return any(is_name(name, "auth_required", "requires_auth") for name in names)
 
 
-def _states_in(file: File, node: cst.CSTNode | None) -> list[str]:
-    """The states that an expression names."""
-    attributes = find(node, cst.Attribute) if node else ()
-    return [
-        state for found in attributes if (state := constant_value(file, found)) in vocabulary.STATES
+def _states_in(file: File, node: cst.BaseExpression | None) -> list[str]:
+    """The states that a status or a state can be; none unless all of them are known."""
+    match node:
+        case None:
+            return []
+        case cst.Call() if file.facts.symbol(node.func) == "TaskStatus":
+            return _states_in(file, argument(node, None, "state"))
+        case cst.IfExp():
+            branches = [_states_in(file, branch) for branch in (node.body, node.orelse)]
+            return [*branches[0], *branches[1]] if all(branches) else []
+        case cst.Name():
+            return _states_in(file, _sole_value(file, node))
+    state = constant_value(file, node) or text_of(node) or ""
+    return [state] if state in vocabulary.STATES else []
+
+
+def _sole_value(file: File, variable: cst.Name) -> cst.BaseExpression | None:
+    """What a local variable was given, if it is given nothing else and its state is never set."""
+    index = file.index
+    scope = index.scope(variable)
+    stores = [
+        node
+        for node in (*index.find(scope, cst.Name), *index.find(scope, cst.Attribute))
+        if path_of(node) in (variable.value, f"{variable.value}.state")
+        and (is_written(file.facts, node) or index.field(node) == "name")
     ]
+    if len(stores) != 1 or not isinstance(stores[0], cst.Name):
+        return None
+    assignment = index.parent(index.parent(stores[0]))
+    is_earlier = isinstance(assignment, cst.Assign) and index.end(assignment) < index.order(
+        variable
+    )
+    return cst.ensure_type(assignment, cst.Assign).value if is_earlier else None
 
 
 @RULE.on(cst.Call)
