@@ -12,9 +12,11 @@ import libcst as cst
 
 from a2a_codemods.analysis.generation import modules_on_0_3
 from a2a_codemods.analysis.program import Sources, analyse
-from a2a_codemods.findings import SUPPORT_MODULE, CodemodError, Finding, todos_in
+from a2a_codemods.findings import CodemodError, Finding, todos_in
 from a2a_codemods.project.filter import mentions_a2a
+from a2a_codemods.project.layout import SupportLocation
 from a2a_codemods.rewrite import comments, imports, support
+from a2a_codemods.rewrite.either_way import ImportEitherWay
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rules import RULES
@@ -58,8 +60,8 @@ class Modules(Sources, Protocol):
 
     texts: dict[Path, str]
 
-    def support_module(self, path: Path) -> str:
-        """What this module must call its support module in order to import it."""
+    def support_location(self, path: Path) -> SupportLocation:
+        """How this module must import its support module."""
 
 
 def migrate(
@@ -80,9 +82,9 @@ def migrate(
         text = modules.texts[path]
         if path in files:
             try:
-                results[path] = _rewrite(
-                    File(job, module, modules.support_module(path)), text, options
-                )
+                location = modules.support_location(path)
+                file = File(job, module, location.module)
+                results[path] = _rewrite(file, text, options, location)
             except Exception as error:
                 results[path] = _fault(error)
         elif path in targets:
@@ -99,12 +101,14 @@ def _fault(cause: Exception) -> CodemodError:
     return error
 
 
-def _rewrite(file: File, text: str, options: Options) -> Migrated:
+def _rewrite(file: File, text: str, options: Options, location: SupportLocation) -> Migrated:
     tree, support_names = imports.tidy(
         file, file.rewritten(file.module.tree), repair=options.selects(imports.RULE.id)
     )
     if tree is file.module.tree:
         return Migrated(text, tuple(todos_in(text)))
+    if support_names and location.is_either_way:
+        tree = tree.visit(ImportEitherWay())
     code, rewritten = comments.strip_marks(tree.code)
     _verify(code)
     return Migrated(
@@ -154,8 +158,8 @@ class _OneModule:
     def dependents(self, path: Path, names: set[str]) -> Iterable[Path]:
         return ()
 
-    def support_module(self, path: Path) -> str:
-        return SUPPORT_MODULE
+    def support_location(self, path: Path) -> SupportLocation:
+        return SupportLocation(path.parent)
 
 
 def migrate_source(source: str, options: Options | None = None) -> Migrated:

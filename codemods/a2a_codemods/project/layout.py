@@ -35,6 +35,19 @@ class Link(NamedTuple):
     is_conditional: bool
 
 
+class SupportLocation(NamedTuple):
+    """Where a module's support module goes, and how to import it from there."""
+
+    folder: Path
+    module: str = SUPPORT_MODULE
+    # Nothing shows whether the module is loaded as part of a package, so it must ask as it runs.
+    is_either_way: bool = False
+
+    @property
+    def file(self) -> Path:
+        return self.folder / f"{SUPPORT_MODULE}.py"
+
+
 class Layout:
     """The import graph of some files and of whatever they import from their project."""
 
@@ -50,6 +63,7 @@ class Layout:
         self._locate = functools.cache(self._find_module)
         self.submodule = functools.cache(self._find_submodule)
         self._enclosing_root = functools.cache(self._find_enclosing_root)
+        self._is_imported_from = functools.cache(self._find_import_from)
         self._parents = functools.cache(lambda folder: (folder, *folder.parents))
         pending = list(texts)
         while pending:
@@ -164,28 +178,70 @@ class Layout:
             tests = (t for t in self.texts if path.parent in self._parents(t.parent))
             yield from (test for test in tests if any(name in self.texts[test] for name in names))
 
-    def support_location(self, path: Path, migrated: Container[Path]) -> tuple[Path, str]:
-        """The file of a module's support module, and the name to import it by.
+    def support_location(self, path: Path, migrated: Container[Path]) -> SupportLocation:
+        """An import of the support module that works however the module is shown to be loaded.
 
         It goes in the top package, as seen from the folder that the module's own imports count
         on. A script or a test outside any package shares that of a package that it imports.
         """
-        links = self.links[path]
+        folder, links = path.parent, self.links[path]
+        own = {link.root for link in links}
+        sure = {link.root for link in links if not link.is_conditional}
+        given = {link.root for _, link in self.importers.get(path, ())}
         root = self._import_root(path)
         package = self._top_package(path, root)
-        if package is None:
-            for link in links:
-                borrowed = self._top_package(link.target, link.root) if link.root else None
-                is_sure = is_test(path) or not link.is_conditional
-                if link.root and borrowed and link.target in migrated and is_sure:
-                    root, package = link.root, borrowed
-                    break
-        if package is None:
-            return path.parent / f"{SUPPORT_MODULE}.py", SUPPORT_MODULE
-        file = package / f"{SUPPORT_MODULE}.py"
-        if package in path.parents and any(link.root is None for link in links):
-            return file, "." * len(path.relative_to(package).parts) + SUPPORT_MODULE
-        return file, ".".join((*package.relative_to(root).parts, SUPPORT_MODULE))
+        if package and not self._is_imported_from(package, root):
+            package = None
+        # `try: from .a import b` with `except ImportError: from a import b` allows for both.
+        is_relative = None in sure or (None in own and folder not in own)
+        if is_relative or (path.name == "__init__.py" and not sure):
+            return self._relative_location(path, package)
+        if package and root in sure:
+            return _absolute_location(package, root)
+        for link in links:
+            is_sure = is_test(path) or not link.is_conditional
+            borrowed = self._top_package(link.target, link.root) if link.root else None
+            if link.root and borrowed and link.target in migrated and is_sure:
+                return _absolute_location(borrowed, link.root)
+        if folder in sure or (given == {folder} and None not in own):
+            return SupportLocation(folder)
+        is_script = path.stem == "__main__" or _RUNS_AS_SCRIPT.search(self.texts[path])
+        if given and folder not in given and not is_script:
+            if package and given == {root}:
+                return _absolute_location(package, root)
+            return self._relative_location(path, package)
+        may_be_in_package = bool(given) or None in own or self._may_be_package(folder)
+        return SupportLocation(folder, is_either_way=path.suffix == ".py" and may_be_in_package)
+
+    def _relative_location(self, path: Path, package: Path | None) -> SupportLocation:
+        folder = package or self._reach_of_relative_imports(path)
+        return SupportLocation(folder, "." * len(path.relative_to(folder).parts) + SUPPORT_MODULE)
+
+    def _reach_of_relative_imports(self, path: Path) -> Path:
+        """The highest folder that is surely a package. An `__init__.py` above may be a stray."""
+        seen, pending = {path}, [path]
+        while pending:
+            module = pending.pop()
+            imported = ((link.target, link) for link in self.links[module])
+            linked = (*imported, *self.importers.get(module, ()))
+            found = {other for other, link in linked if link.root is None} - seen
+            seen |= found
+            pending += found
+        return Path(os.path.commonpath([module.parent for module in seen]))
+
+    def _find_import_from(self, package: Path, root: Path) -> bool:
+        """Whether any import names this package as seen from this entry of sys.path."""
+        inside = (other for other in self.importers if package in self._parents(other.parent))
+        return any(link.root == root for other in inside for _, link in self.importers[other])
+
+    def _may_be_package(self, folder: Path) -> bool:
+        """Any folder within a project can be one, as in `uvicorn app.main:app`."""
+        if self._is_package(folder):
+            return True
+        if not self._listing(folder).isdisjoint(_PROJECT_MARKERS):
+            return False
+        is_inside = any(top in folder.parents for top in self.tops)
+        return is_inside or not self._listing(folder.parent).isdisjoint(_PROJECT_MARKERS)
 
     def _import_root(self, path: Path) -> Path:
         own = [link.root for link in self.links[path] if not (link.is_conditional and link.root)]
@@ -193,11 +249,6 @@ class Layout:
         for root in (*given, *own):
             if root in path.parents and root is not None:
                 return root
-        is_script = None not in own + given and (
-            _RUNS_AS_SCRIPT.search(self.texts[path]) or path.suffix != ".py"
-        )
-        if is_script:
-            return path.parent
         outside = next(folder for folder in path.parents if not self._is_package(folder))
         return outside if outside == path.parent else self._enclosing_root(outside)
 
@@ -213,6 +264,10 @@ class Layout:
             (folder for folder in folders if self._is_package(folder)),
             folders[0] if folders else None,
         )
+
+
+def _absolute_location(package: Path, root: Path) -> SupportLocation:
+    return SupportLocation(package, ".".join((*package.relative_to(root).parts, SUPPORT_MODULE)))
 
 
 def _read_or_empty(path: Path) -> str:

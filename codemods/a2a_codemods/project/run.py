@@ -19,7 +19,7 @@ from a2a_codemods.migration import Migrated, Options
 from a2a_codemods.project import files, notebooks, requirements
 from a2a_codemods.project.discovery import discover
 from a2a_codemods.project.filter import mentions_a2a
-from a2a_codemods.project.layout import Layout
+from a2a_codemods.project.layout import Layout, SupportLocation
 from a2a_codemods.rewrite import support
 
 _WORTH_A_PROCESS = 10
@@ -64,8 +64,8 @@ class _Group:
             self.errors[path] = error
             return None
 
-    def support_module(self, path: Path) -> str:
-        return self.layout.support_location(path, self.targets)[1]
+    def support_location(self, path: Path) -> SupportLocation:
+        return self.layout.support_location(path, self.targets)
 
 
 _Results = dict[Path, Migrated | CodemodError]
@@ -112,7 +112,7 @@ def plan(
             for path, result in results.items():
                 _record(changes[path], sources[path], result)
                 if isinstance(result, Migrated) and result.support_names:
-                    needed[layout.support_location(path, group.targets)[0]] |= result.support_names
+                    needed[group.support_location(path).file] |= result.support_names
     if options.selects(requirements.RULE.id) and not auditing:
         _update_requirements(list(changes.values()))
     supports = (_support(path, names, options) for path, names in sorted(needed.items()))
