@@ -91,7 +91,7 @@ def main(
         sys.exit(2)
 
     if diff:
-        click.echo(reports.as_diff(changes).encode(), nl=False)
+        click.echo(reports.as_diff(changes), nl=False)
     click.echo(reports.FORMATS[report_format](changes, written=writing), err=diff)
     is_changed = any(change.changed for change in changes)
     if is_changed and not check:

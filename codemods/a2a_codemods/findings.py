@@ -25,6 +25,8 @@ class Finding:
     rule: str
     outcome: Outcome
     message: str = ""
+    # In a notebook, the number of the cell within which the line is counted.
+    cell: int = 0
 
     @property
     def comment(self) -> str:

@@ -4,7 +4,7 @@ import ast
 import traceback
 import warnings
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -13,6 +13,7 @@ import libcst as cst
 from a2a_codemods.analysis.generation import modules_on_0_3
 from a2a_codemods.analysis.program import Sources, analyse
 from a2a_codemods.findings import CodemodError, Finding, todos_in
+from a2a_codemods.project import lines
 from a2a_codemods.project.filter import mentions_a2a
 from a2a_codemods.project.layout import SupportLocation
 from a2a_codemods.rewrite import comments, imports, support
@@ -110,7 +111,7 @@ def _rewrite(file: File, text: str, options: Options, location: SupportLocation)
     if support_names and location.is_either_way:
         tree = tree.visit(ImportEitherWay())
     code, rewritten = comments.strip_marks(tree.code)
-    _verify(code)
+    _verify(code, text)
     return Migrated(
         code,
         tuple(sorted({*rewritten, *todos_in(code)})),
@@ -119,14 +120,30 @@ def _rewrite(file: File, text: str, options: Options, location: SupportLocation)
     )
 
 
-def _verify(code: str) -> None:
+def _verify(code: str, original: str) -> None:
     """Raise unless the code parses. Python's parser is quick, but may be older than the code."""
+    if error := _syntax_error(code):
+        # libcst is the more lenient: it would let one of our own marks through.
+        if "\0" in code or not _syntax_error(original):
+            raise error
+        cst.parse_module(code)
+
+
+def _syntax_error(code: str) -> Exception | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             ast.parse(code)
-    except SyntaxError:
-        cst.parse_module(code)
+    except (SyntaxError, ValueError) as error:
+        return error
+    return None
+
+
+def is_python(code: str) -> bool:
+    try:
+        return not _syntax_error(code) or bool(parse(code))
+    except CodemodError:
+        return False
 
 
 def parse(text: str) -> cst.Module:
@@ -166,8 +183,16 @@ def migrate_source(source: str, options: Options | None = None) -> Migrated:
     """Migrate one module's source. Raises CodemodError if it is not valid Python."""
     if not mentions_a2a(source):
         return Migrated(source)
-    module = _OneModule(source)
+    module = _OneModule(lines.without_lone_cr(source))
     result = migrate(module, [module.path], [module.path], options or Options())[module.path]
     if isinstance(result, CodemodError):
         raise result
-    return result
+    return replace(result, code=lines.with_ends_of(source, result.code))
+
+
+def needs_migration(source: str) -> bool:
+    """Whether this is Python that a run would change."""
+    try:
+        return migrate_source(source).code != source
+    except CodemodError:
+        return False

@@ -4,6 +4,7 @@ import difflib
 import io
 import itertools
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -12,6 +13,8 @@ from urllib.parse import quote
 
 from a2a_codemods.catalogue import CATALOGUE
 from a2a_codemods.findings import Finding, Outcome
+from a2a_codemods.project.lines import origins
+from a2a_codemods.project.notebooks import code_cells
 from a2a_codemods.project.run import Change
 
 _HEADINGS = {
@@ -36,41 +39,39 @@ def sites(changes: Sequence[Change], *, written: bool) -> list[Site]:
     """Every finding, at its line in the file as it now stands on disk."""
     found = []
     for change in changes:
-        # A notebook's findings count the lines of its code cells, which the file does not have.
-        moved = change.changed and not written and change.path.suffix != ".ipynb"
-        lines = _original_lines(change) if moved and change.findings else {}
+        moved = change.changed and not written
+        cells = {finding.cell for finding in change.findings} if moved else ()
+        lines = {cell: _original_lines(change, cell) for cell in cells}
         for finding in change.findings:
-            found.append(
-                Site(
-                    shown(change.path), replace(finding, line=lines.get(finding.line, finding.line))
-                )
-            )
-    return sorted(set(found))
+            line = lines.get(finding.cell, {}).get(finding.line, finding.line)
+            found.append(Site(shown(change.path), replace(finding, line=line)))
+    return sorted(set(found), key=lambda site: (site.path, site.finding.cell, site.finding))
 
 
-def _original_lines(change: Change) -> dict[int, int]:
-    before, after = change.before.split("\n"), change.after.split("\n")
-    return {
-        new + 1: min(start + new - new_start, max(start, end - 1), len(before) - 1) + 1
-        for _, start, end, new_start, new_end in difflib.SequenceMatcher(
-            None, before, after
-        ).get_opcodes()
-        for new in range(new_start, new_end)
-    }
+def _original_lines(change: Change, cell: int) -> dict[int, int]:
+    texts = (change.before, change.after)
+    return origins(*(code_cells(text)[cell] if cell else text for text in texts))
 
 
-def as_diff(changes: Sequence[Change]) -> str:
+def _place(finding: Finding) -> str:
+    return f"cell {finding.cell}:{finding.line}" if finding.cell else str(finding.line)
+
+
+def as_diff(changes: Sequence[Change]) -> bytes:
+    """A patch of the files' own bytes, whatever their encodings."""
     lines = (
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
         for change in changes
-        for line in difflib.unified_diff(
-            io.StringIO(change.before, newline="\n").readlines(),
-            io.StringIO(change.after, newline="\n").readlines(),
-            f"a/{shown(change.path).lstrip('/')}" if change.before else "/dev/null",
-            f"b/{shown(change.path).lstrip('/')}",
+        if change.changed
+        for line in difflib.diff_bytes(
+            difflib.unified_diff,
+            io.BytesIO(change.before.encode(change.encoding)).readlines(),
+            io.BytesIO(change.after.encode(change.encoding)).readlines(),
+            os.fsencode(f"a/{shown(change.path).lstrip('/')}" if change.before else "/dev/null"),
+            os.fsencode(f"b/{shown(change.path).lstrip('/')}"),
         )
     )
-    return "".join(lines)
+    return b"".join(lines)
 
 
 def as_text(changes: Sequence[Change], *, written: bool) -> str:
@@ -82,10 +83,10 @@ def as_text(changes: Sequence[Change], *, written: bool) -> str:
         lines += [heading] if chosen else []
         if outcome is Outcome.REWRITTEN:
             for path, group in itertools.groupby(chosen, key=lambda site: site.path):
-                numbers = dict.fromkeys(str(site.finding.line) for site in group)
+                numbers = dict.fromkeys(_place(site.finding) for site in group)
                 lines.append(f"  {path}: {', '.join(numbers)}")
         else:
-            lines += [f"  {path}:{f.line}: {f.rule} {f.message}" for path, f in chosen]
+            lines += [f"  {path}:{_place(f)}: {f.rule} {f.message}" for path, f in chosen]
     if failed := [change for change in changes if change.error]:
         lines += ["Not migrated", *(f"  {shown(c.path)}: {c.error}" for c in failed)]
     changed = sum(change.changed for change in changes)
@@ -105,8 +106,13 @@ def as_json(changes: Sequence[Change], *, written: bool) -> str:
 
 
 def as_sarif(changes: Sequence[Change], *, written: bool) -> str:
-    def location(path: str, line: int) -> dict[str, object]:
-        where = {"artifactLocation": {"uri": quote(path)}, "region": {"startLine": line}}
+    def location(path: str, line: int, cell: int = 0) -> dict[str, object]:
+        # A cell's lines are not those of the notebook's file.
+        region = {"startLine": 1, "message": {"text": f"cell {cell}:{line}"}}
+        where = {
+            "artifactLocation": {"uri": quote(path)},
+            "region": region if cell else {"startLine": line},
+        }
         return {"physicalLocation": where}
 
     reasons = {rule.id: rule.reason for rule in CATALOGUE}
@@ -115,7 +121,7 @@ def as_sarif(changes: Sequence[Change], *, written: bool) -> str:
             "ruleId": finding.rule,
             "level": _SARIF_LEVELS[finding.outcome],
             "message": {"text": finding.message or reasons[finding.rule]},
-            "locations": [location(path, finding.line)],
+            "locations": [location(path, finding.line, finding.cell)],
         }
         for path, finding in sites(changes, written=written)
     ]

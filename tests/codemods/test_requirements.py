@@ -8,7 +8,12 @@ RAISED = ">=1.4.1,<2"
     [
         ("pyproject.toml", 'dependencies = ["a2a-sdk[grpc,sql]{}", "x<1"]', ">=0.3.0,<0.4", RAISED),
         ("pyproject.toml", "  \"A2A_SDK{} ; python_version > '3.9'\",  # why", "~=0.3", RAISED),
-        ("pyproject.toml", 'a2a-sdk = {{version = "{}", extras = ["grpc"]}}', "^0.3", RAISED),
+        (
+            "pyproject.toml",
+            '[tool.poetry.dependencies]\na2a-sdk = {{version = "{}", extras = ["grpc"]}}',
+            "^0.3",
+            RAISED,
+        ),
         ("pyproject.toml", 'dependencies = ["a2a-sdk{}"]', ">=1.0", ">=1.0"),
         ("pyproject.toml", 'dependencies = ["a2a-sdk-extras{}"]', "<1", "<1"),
         ("pyproject.toml", 'keywords = ["a2a-sdk{}"]', "", ""),

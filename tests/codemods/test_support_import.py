@@ -53,3 +53,13 @@ def test_a_script_at_the_top_of_its_project_gets_a_plain_import(project, codemod
     root = project({"agent/pyproject.toml": "", "agent/m.py": SCRIPT})
     codemod(".")
     assert "\nfrom _a2a_support import state_text\n" in (root / "agent/m.py").read_text()
+
+
+def test_a_later_run_adds_to_an_import_made_either_way(project, codemod, on_new_sdk):
+    root = project({"app/m.py": SCRIPT})
+    codemod(".")
+    more = "from a2a.types import DataPart\nprint(DataPart(data={'a': 1}).data['a'])\n"
+    project({"app/m.py": (root / "app/m.py").read_text() + more})
+    codemod(".")
+    project({"main.py": "import app.m\n"})
+    assert on_new_sdk(root) == "working\n1\n"

@@ -1,6 +1,6 @@
 """Reads and writes files so that nothing changes but what was meant to."""
 
-import io
+import codecs
 import os
 import shutil
 import tempfile
@@ -14,7 +14,11 @@ def read(path: Path) -> tuple[str, str]:
     """A file's text, with its line ends as they are, and its encoding, which covers a BOM."""
     try:
         content = path.read_bytes()
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+        # What PowerShell's `pip freeze >` writes.
+        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return content.decode("utf-16"), "utf-16"
+        first_lines = iter(content.splitlines(keepends=True))
+        encoding, _ = tokenize.detect_encoding(first_lines.__next__)
         return content.decode(encoding), encoding
     except OSError as error:
         raise CodemodError(f"cannot be read: {error.strerror}") from error

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from a2a_codemods.findings import SUPPORT_MODULE, CodemodError
-from a2a_codemods.project import files
+from a2a_codemods.project import files, lines
 from a2a_codemods.project.filter import is_test
 
 _IMPORT = re.compile(
@@ -273,7 +273,7 @@ def _absolute_location(package: Path, root: Path) -> SupportLocation:
 def _read_or_empty(path: Path) -> str:
     """A module that is only imported gives context. One that cannot be read gives none."""
     try:
-        return files.read(path)[0]
+        return lines.without_lone_cr(files.read(path)[0])
     except CodemodError:
         return ""
 

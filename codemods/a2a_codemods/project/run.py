@@ -14,9 +14,9 @@ import libcst as cst
 
 from a2a_codemods import migration
 from a2a_codemods.audit import audit
-from a2a_codemods.findings import CodemodError, Finding
+from a2a_codemods.findings import CodemodError, Finding, Outcome
 from a2a_codemods.migration import Migrated, Options
-from a2a_codemods.project import files, notebooks, requirements
+from a2a_codemods.project import files, lines, notebooks, requirements
 from a2a_codemods.project.discovery import discover
 from a2a_codemods.project.filter import mentions_a2a
 from a2a_codemods.project.layout import Layout, SupportLocation
@@ -99,7 +99,8 @@ def plan(
     progress: Callable[..., AbstractContextManager[Iterable[Any]]] = nullcontext,
 ) -> list[Change]:
     """Work out every change, without writing any. `progress` wraps the groups of files."""
-    changes = {path: _read(path) for path in discover(paths)}
+    found, links = discover(paths)
+    changes = {path: _read(path) for path in found}
     texts = {path: _module_text(change) for path, change in changes.items()}
     sources = {path: text for path, text in texts.items() if text is not None}
     layout = Layout(sources, [p if p.is_dir() else p.parent for p in map(Path.resolve, paths)])
@@ -113,16 +114,30 @@ def plan(
                 _record(changes[path], sources[path], result)
                 if isinstance(result, Migrated) and result.support_names:
                     needed[group.support_location(path).file] |= result.support_names
+    for change in changes.values():
+        if change.path.suffix == ".ipynb" and not change.error:
+            change.findings += notebooks.passed_over(change.before, change.after)
     if options.selects(requirements.RULE.id) and not auditing:
         _update_requirements(list(changes.values()))
     supports = (_support(path, names, options) for path, names in sorted(needed.items()))
-    return [*changes.values(), *supports]
+    return [*changes.values(), *supports, *_links_to_0_3(links)]
+
+
+def _links_to_0_3(links: Iterable[Path]) -> Iterator[Change]:
+    for link in links:
+        targets = link.glob("*.py") if link.is_dir() else [link]
+        if any(migration.needs_migration(_read(target).before) for target in targets):
+            advice = "this links to 0.3 code outside the paths given; name it to migrate it"
+            yield Change(link, findings=[Finding(1, "links", Outcome.MANUAL, advice)])
 
 
 def _update_requirements(changes: list[Change]) -> None:
     for change in changes:
-        is_usable = not change.error and change.path.suffix != ".ipynb"
-        if is_usable and requirements.names_the_sdk(change.after):
+        if change.error or not requirements.names_the_sdk(change.after):
+            continue
+        if change.path.suffix == ".ipynb":
+            change.after, findings = notebooks.update_requirements(change.after)
+        else:
             imported = [
                 name
                 for name in requirements.ONCE_INSTALLED
@@ -131,7 +146,7 @@ def _update_requirements(changes: list[Change]) -> None:
                 if other.path.is_relative_to(change.path.parent)
             ]
             change.after, findings = requirements.update(change.path, change.after, imported)
-            change.findings += findings
+        change.findings += findings
 
 
 def _run(groups: list[_Group], options: Options, auditing: bool) -> Iterator[_Results]:
@@ -160,7 +175,7 @@ def _module_text(change: Change) -> str | None:
     if change.error or requirements.declares_dependencies(change.path):
         return None
     if change.path.suffix != ".ipynb":
-        return change.before
+        return lines.without_lone_cr(change.before)
     try:
         return notebooks.to_module(change.before)
     except CodemodError as error:
@@ -173,11 +188,12 @@ def _record(change: Change, source: str, result: Migrated | CodemodError) -> Non
         change.error = str(result)
         return
     change.findings = list(result.findings)
-    if result.code != source:
-        is_notebook = change.path.suffix == ".ipynb"
-        change.after = (
-            notebooks.from_module(change.before, result.code) if is_notebook else result.code
+    if change.path.suffix == ".ipynb":
+        change.after, change.findings = notebooks.from_module(
+            change.before, result.code, result.findings
         )
+    elif result.code != source:
+        change.after = lines.with_ends_of(change.before, result.code)
 
 
 def _support(path: Path, names: set[str], options: Options) -> Change:
@@ -194,5 +210,6 @@ def write(changes: Sequence[Change]) -> None:
             files.check_writable(change.path)
         except CodemodError as error:
             raise CodemodError(f"nothing was written, since {change.path} {error}") from error
-    for change in reversed(pending):
-        files.write(change.path, change.after.encode(change.encoding))
+    contents = {change.path: change.after.encode(change.encoding) for change in reversed(pending)}
+    for path, content in contents.items():
+        files.write(path, content)
