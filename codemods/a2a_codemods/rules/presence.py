@@ -1,7 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.fields import Access, field_access
-from a2a_codemods.analysis.syntax import is_name, text_of
+from a2a_codemods.analysis.syntax import is_name, items_of, text_of
 from a2a_codemods.analysis.uses import (
     Use,
     compared_with,
@@ -13,8 +13,11 @@ from a2a_codemods.analysis.uses import (
 from a2a_codemods.analysis.values import NONE
 from a2a_codemods.idioms.fields import has_field, holder, holds_repeated
 from a2a_codemods.idioms.motion import is_repeatable
+from a2a_codemods.idioms.needs import needs_a_value
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.sdk.facts import OLD
 
 RULE = Rule(
     id="presence",
@@ -97,6 +100,8 @@ def optional_field(node: cst.Attribute, file: File) -> str | None:
         is_same_if_empty = use is Use.DEFAULTED or text_of(other) or is_name(other, "True")
         if is_same_if_empty and not access.is_submessage:
             return None
+        if file.index.call_taking(node) and needs_a_value(file.job, node):
+            return None
         owner = holder(file, node, access)
         if is_repeatable(node.value):
             return (
@@ -112,9 +117,37 @@ def optional_field(node: cst.Attribute, file: File) -> str | None:
         use in (Use.DEFAULTED, Use.COMPARED, Use.GIVEN_TO_SDK)
         or is_aliased
         or is_logged(facts, node)
+        or needs_a_value(file.job, node)
     ):
         return None
+    if (access.owner, access.name) in file.job.derive(_given_empty):
+        file.differs(node, f"an empty `{access.name}` cannot be told from none, and reads as None")
     return f"{file.rest(node, atomic=True)} or None"
+
+
+def _given_empty(job: Job) -> set[tuple[str, str]]:
+    """The fields that the project sets to `""` or `[]`."""
+    return {
+        (slot.owner, slot.name)
+        for value, slot in job.facts.slots.items()
+        if text_of(value) == "" or items_of(value) == []
+    }
+
+
+@RULE.on(cst.BooleanOperation)
+def defaulted_message(node: cst.BooleanOperation, file: File) -> str | None:
+    subject = node.left
+    access = _optional(file, subject)
+    if not access or not access.is_submessage or not isinstance(subject, cst.Attribute):
+        return None
+    is_model = OLD[access.old.bare_type].kind == "model"
+    if not is_model or use_of(file.facts, subject) is not Use.DEFAULTED:
+        return None
+    if not is_repeatable(subject.value):
+        return None
+    owner = holder(file, subject, access)
+    is_set = has_field(file, owner, access.new_name)
+    return f"{owner}.{access.new_name} if {is_set} else {file.code(node.right)}"
 
 
 def _variable_given(file: File, value: cst.BaseExpression) -> str | None:
@@ -142,4 +175,6 @@ def list_alias(node: cst.Name, file: File) -> str | None:
     if not file.facts.type_of(node) >= NONE or not _is_list_alias(file, node):
         return None
     is_passed_on = use_of(file.facts, node) in (Use.PASSED_ON, Use.SHOWN)
-    return f"{file.rest(node, atomic=True)} or None" if is_passed_on else None
+    if not is_passed_on or needs_a_value(file.job, node):
+        return None
+    return f"{file.rest(node, atomic=True)} or None"
