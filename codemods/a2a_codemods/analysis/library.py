@@ -61,6 +61,10 @@ class Library:
             if not arg.keyword
         ]
         first, second, *_ = [*given, UNKNOWN, UNKNOWN]
+        if dotted in ("heapq.nsmallest", "heapq.nlargest"):
+            dotted, first = "sorted", second
+        elif dotted in ("min", "max") and len(given) > 1:
+            first, second = facts.box("list", call, union(given)), UNKNOWN
         if key := argument(call, None, "key"):
             self.apply(facts.type_of(key), [facts.iterate(first)])
         if dotted in _SCALARS:

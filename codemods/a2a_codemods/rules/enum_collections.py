@@ -11,7 +11,7 @@ from a2a_codemods.rewrite.rule import Rule
 RULE = Rule(
     id="enum-collections",
     reason="""
-        A collection of states used to join, sort and be written as JSON by their text, and a dict
+        A collection of states used to join and be written as JSON by their text, and a dict
         keyed by states could be asked with a string.
     """,
     before="""
@@ -55,21 +55,6 @@ def _still_enums(facts: Facts, type_: Type) -> Type:
     held = pick(facts.contents(type_), Box)
     kept = (box for box in held if box in facts.read_back or not isinstance(box.origin, cst.Dict))
     return union(facts.read(box, ITEMS) for box in kept) | union(facts.read(b, KEYS) for b in held)
-
-
-@RULE.on(cst.Call)
-def ordering(node: cst.Call, file: File) -> str | None:
-    """States used to sort by their text."""
-    if not file.facts.calls(node, "sorted", "min", "max") or len(node.args) != 1:
-        return None
-    items = file.facts.iterate(file.facts.type_of(node.args[0].value))
-    if enum := int_enum(items):
-        key = enum_function(file, enum, "{}_text")
-        return file.call(file.code(node.func), file.operand(node.args[0].value), key=key)
-    if enum := int_enum(union(file.facts.read(box, 0) for box in pick(items, Box))):
-        key = f"lambda row: ({enum_function(file, enum, '{}_text')}(row[0]), *row[1:])"
-        return file.call(file.code(node.func), file.operand(node.args[0].value), key=key)
-    return None
 
 
 @RULE.on(cst.Subscript, cst.Call)

@@ -1,6 +1,6 @@
 import libcst as cst
 
-from a2a_codemods.analysis.library import COLLECTORS, PASS_THROUGH
+from a2a_codemods.analysis.library import COLLECTORS, PASS_THROUGH, PICKERS
 from a2a_codemods.analysis.syntax import (
     argument,
     is_name,
@@ -68,7 +68,7 @@ RULE = Rule(
 _KEYED_METHODS = ("get", "pop", "setdefault", "count", "index")
 _STORING_METHODS = ("execute", "executemany", "write", "writerow", "join", "set", "hset")
 # Library calls that hand an enum on as it is.
-_HARMLESS = {"isinstance", "hasattr", "getattr", "type", "typing.cast", "next", *PASS_THROUGH}
+_HARMLESS = {"isinstance", "hasattr", "getattr", "type", "typing.cast", *PICKERS, *PASS_THROUGH}
 
 
 def _as_text(file: File, node: cst.BaseExpression, enum: str, code: str) -> str:
