@@ -1,7 +1,7 @@
 """Finds what still runs, but wrongly, in code that was moved to 1.x by hand. It changes nothing."""
 
 import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +19,30 @@ from a2a_codemods.analysis.syntax import (
     find,
     is_name,
     items_of,
+    key_of,
+    method_name,
     name_arguments,
     path_of,
+    receiver,
     text_of,
 )
-from a2a_codemods.analysis.uses import Use, compared_with, handlers_around, is_shown, use_of
+from a2a_codemods.analysis.uses import (
+    MUTATORS,
+    Use,
+    compared_with,
+    handlers_around,
+    is_shown,
+    is_written,
+    use_of,
+)
 from a2a_codemods.findings import Finding, Outcome
 from a2a_codemods.idioms.enums import int_enum
 from a2a_codemods.migration import Migrated, Modules
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
+
+_JSON_FORMAT = "google.protobuf.json_format"
+_EDITS = {*MUTATORS, "CopyFrom", "MergeFrom", "ClearField"}
 
 Check = Callable[[Facts, Any], str | None]
 CHECKS: list[tuple[type[cst.CSTNode], str, Check]] = []
@@ -113,6 +127,123 @@ def _struct_as_dict(facts: Facts, node: cst.Attribute) -> str | None:
     return None
 
 
+@_check(cst.Attribute, "structs")
+def _data_truth(facts: Facts, node: cst.Attribute) -> str | None:
+    access = field_access(facts, node)
+    is_data = access and access.is_of(changes.PARTS, "data")
+    if is_data and use_of(facts, node) in (Use.TESTED, Use.DEFAULTED):
+        return '`data` is true even when it is empty or not set; use HasField("data")'
+    return None
+
+
+@_check(cst.Subscript, "structs")
+def _struct_item(facts: Facts, node: cst.Subscript) -> str | None:
+    path = list(_subscripted(node))
+    if is_written(facts, node) and len(path) > 1 and _helper(facts, path[-1]) == "get_data_parts":
+        return "`get_data_parts` gives copies; change `part.data.struct_value`"
+    access = field_access(facts, path[-1])
+    if access and access.is_struct and facts.calls(facts.index.call_taking(node), "range"):
+        return f"every number in `{access.name}` is a float; use int()"
+    return None
+
+
+def _subscripted(node: cst.BaseExpression) -> Iterator[cst.BaseExpression]:
+    """For `a[0][1]`: `a[0]`, then `a`."""
+    while isinstance(node, cst.Subscript):
+        yield (node := node.value)
+
+
+def _helper(facts: Facts, node: cst.CSTNode) -> str:
+    """The name of the SDK function that this calls."""
+    if not isinstance(node, cst.Call):
+        return ""
+    return facts.symbol(node.func) or facts.external(node.func).removeprefix("a2a.helpers.")
+
+
+@_check(cst.Call, "lists")
+def _repeated_as_list(facts: Facts, node: cst.Call) -> str | None:
+    classes = argument(node, 1) if facts.calls(node, "isinstance") else None
+    subject = argument(node, 0)
+    access = field_access(facts, subject)
+    if not classes or not access or not access.on_message or not access.is_container:
+        return None
+    if {facts.external(cls) for cls in alternatives(classes)} <= {"list", "tuple", "dict"}:
+        return f"`{access.name}` is a protobuf container, so this is always false"
+    return None
+
+
+@_check(cst.Attribute, "timestamps")
+def _timestamp_as_text(facts: Facts, node: cst.Attribute) -> str | None:
+    access = field_access(facts, node)
+    if access and access.is_of("TaskStatus", "timestamp") and is_shown(facts, node):
+        return "a timestamp prints as `seconds: ...`; use ToJsonString()"
+    return None
+
+
+@_check(cst.Call, "serialization")
+def _lenient_parse(facts: Facts, node: cst.Call) -> str | None:
+    is_parse = facts.calls(node, f"{_JSON_FORMAT}.ParseDict", f"{_JSON_FORMAT}.Parse")
+    is_lenient = is_name(argument(node, 2, "ignore_unknown_fields"), "True")
+    if is_parse and is_lenient and facts.classes(argument(node, 1, "message")):
+        return "0.3 JSON passes here but loses its states, roles and files; convert it first"
+    return None
+
+
+@_check(cst.Subscript, "serialization")
+def _dumped_enum(facts: Facts, node: cst.Subscript) -> str | None:
+    enum = {"state": "TaskState", "role": "Role"}.get(text_of(key_of(node)) or "")
+    other = compared_with(facts, node)
+    if not enum or not other:
+        return None
+    *_, source = _subscripted(node)
+    dumps = (
+        call
+        for call in _values_of(facts, source)
+        if isinstance(call, cst.Call) and facts.calls(call, f"{_JSON_FORMAT}.MessageToDict")
+    )
+    is_old = any(text_of(item) in OLD[enum].members.values() for item in items_of(other) or [other])
+    models = (facts.classes(argument(dump, 0)) for dump in dumps)
+    if is_old and any(models):
+        return f"MessageToDict gives a {enum}'s 1.0 name, which never equals this text"
+    return None
+
+
+def _values_of(facts: Facts, node: cst.BaseExpression) -> list[cst.BaseExpression]:
+    """The expression itself or, for a variable, all that its function assigns to it."""
+    if not isinstance(node, cst.Name):
+        return [node]
+    assignments = facts.index.find(facts.index.scope(node), cst.Assign)
+    return [each.value for each in assignments if is_name(each.targets[0].target, node.value)]
+
+
+@_check(cst.Call, "copies")
+def _edit_after_append(facts: Facts, node: cst.Call) -> str | None:
+    index, item = facts.index, argument(node, 0)
+    if method_name(node) != "append" or not isinstance(item, cst.Name) or not facts.classes(item):
+        return None
+    access = field_access(facts, receiver(node))
+    if not access or not access.on_message:
+        return None
+    for name in index.find(index.parent(index.statement(node)), cst.Name):
+        if name.value != item.value or index.order(name) <= index.order(item):
+            continue
+        if index.field(name) in ("attr", "keyword"):
+            continue
+        if is_written(facts, name) or _is_stored(facts, name):
+            return None
+        path = index.climb(name, cst.Attribute, cst.Subscript)
+        is_edit = index.field(path) == "func" and getattr(path, "attr", name).value in _EDITS
+        if is_edit or is_written(facts, path):
+            return f"`append` takes a copy, so the later change to `{item.value}` is not in it"
+    return None
+
+
+def _is_stored(facts: Facts, node: cst.Name) -> bool:
+    """Whether a message is copied into another again, which carries its changes over."""
+    call = facts.index.call_taking(node)
+    return call is not None and method_name(call) in _EDITS
+
+
 @_check(cst.Call, "probes")
 def _attribute_probe(facts: Facts, node: cst.Call) -> str | None:
     name = text_of(argument(node, 1)) if facts.calls(node, "hasattr", "getattr") else None
@@ -167,8 +298,8 @@ def _base64(facts: Facts, node: cst.Call) -> str | None:
 
 @_check(cst.Call, "signatures")
 def _media_type(facts: Facts, node: cst.Call) -> str | None:
-    name = facts.symbol(node.func) or facts.external(node.func).removeprefix("a2a.helpers.")
-    for parameter, arg in name_arguments(node, list(NEW[name].signature.parameters)):
+    parameters = NEW[_helper(facts, node)].signature.parameters
+    for parameter, arg in name_arguments(node, list(parameters)):
         spelling = text_of(arg.value) or path_of(arg.value) or ""
         if (
             parameter == "media_type"
@@ -193,14 +324,16 @@ def _http_kwargs(facts: Facts, node: cst.Call) -> str | None:
 
 @_check(cst.Call, "cards")
 def _interface_version(facts: Facts, node: cst.Call) -> str | None:
+    if facts.symbol(node.func) == "AgentInterface":
+        is_spread = any(arg.star for arg in node.args)
+        if not is_spread and not argument(node, None, "protocol_version"):
+            return 'an interface with no `protocol_version` is advertised as 0.3; say "1.0"'
     if facts.symbol(node.func) != "AgentCard":
         return None
     listed = items_of(argument(node, None, "supported_interfaces")) or []
     versions = [
         argument(item, None, "protocol_version") for item in listed if isinstance(item, cst.Call)
     ]
-    if None in versions:
-        return 'an interface with no `protocol_version` is advertised as 0.3; say "1.0"'
     if versions and all((text_of(version) or "").startswith("0.") for version in versions):
         return "1.x clients will speak 0.3 to this card; list 1.0 as well"
     return None
@@ -220,7 +353,10 @@ def _no_history(facts: Facts, node: cst.Call) -> str | None:
 
 @_check(cst.Try, "errors")
 def _agent_errors(facts: Facts, node: cst.Try) -> str | None:
-    caught = {facts.symbol(c) for h in node.handlers if h.type for c in alternatives(h.type)}
+    classes = [cls for each in node.handlers if each.type for cls in alternatives(each.type)]
+    if any((path_of(cls) or "").endswith("AGENT_ERRORS") for cls in classes):
+        return None
+    caught = {facts.symbol(cls) for cls in classes}
     methods = (facts.sdk_method(call) for call in find(node.body, cst.Call))
     calls_agent = any(method and method.owner in changes.CLIENTS for method in methods)
     if calls_agent and caught & (changes.ERRORS | {"A2AClientError", "A2AError"}) == {

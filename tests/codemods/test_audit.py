@@ -3,9 +3,9 @@ import json
 import pytest
 
 PRELUDE = """\
-import base64
+import base64, google.protobuf.json_format as pb
 from a2a.client import A2AClientError, Client, ClientCallContext
-from a2a.helpers import new_text_message
+from a2a.helpers import get_data_parts, new_text_message
 from a2a.types import AgentCard, AgentInterface, GetTaskRequest, Message, Part, Task, TaskState
 
 async def f(task: Task, part: Part, client: Client, request, context_id):
@@ -41,6 +41,32 @@ LOOP = "async for event in client.send_message(request): {}"
             LOOP.format("event.HasField('task')"),
         ),
         ("errors", CALL.format("A2AClientError"), CALL.format("Exception")),
+        (
+            "errors",
+            CALL.format("A2AClientError"),
+            CALL.format("A2AClientError: pass\n    except AGENT_ERRORS"),
+        ),
+        ("lists", "isinstance(task.history, list)", "isinstance(list(task.history), list)"),
+        ("timestamps", "str(task.status.timestamp)", "task.status.timestamp.ToJsonString()"),
+        (
+            "serialization",
+            "pb.ParseDict(request, Task(), ignore_unknown_fields=True)",
+            "pb.ParseDict(request, Task())",
+        ),
+        (
+            "serialization",
+            "d = pb.MessageToDict(task); d['status']['state'] == 'completed'",
+            "d = pb.MessageToDict(task); d['status']['state'] == 'TASK_STATE_COMPLETED'",
+        ),
+        ("structs", "get_data_parts([part])[0]['k'] = 1", "part.data.struct_value['k'] = 1"),
+        ("structs", "if part.data: pass", "if part.HasField('data'): pass"),
+        ("structs", "range(task.metadata['n'])", "range(int(task.metadata['n']))"),
+        (
+            "copies",
+            "task.history[0].parts.append(part); part.text = 'later'",
+            "part.text = 'first'; task.history[0].parts.append(part)",
+        ),
+        ("cards", "AgentInterface(url='u')", "AgentInterface(url='u', protocol_version='1.0')"),
         ("requests", "GetTaskRequest(id='t', history_length=0)", "GetTaskRequest(id='t')"),
         (
             "cards",
