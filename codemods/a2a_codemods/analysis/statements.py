@@ -263,8 +263,14 @@ class Statements(Expressions):
             self.facts.types[alias] = self.members.attribute(module, alias.evaluated_name, alias)
             self.bind(bound_name(alias), self.facts.types[alias])
 
+    def _type_bounds(self, node: cst.ClassDef | cst.FunctionDef) -> None:
+        for parameter in node.type_parameters.params if node.type_parameters else ():
+            if isinstance(parameter.param, cst.TypeVar) and parameter.param.bound:
+                self.annotations.read(parameter.param.bound)
+
     def _class(self, node: cst.ClassDef) -> None:
         scope = self.define(node)
+        self._type_bounds(node)
         for decorator in node.decorators:
             self.evaluate(decorator.decorator)
         for base in node.bases:
@@ -277,6 +283,7 @@ class Statements(Expressions):
 
     def _function(self, node: cst.FunctionDef) -> None:
         scope = self.define(node)
+        self._type_bounds(node)
         for decorator in node.decorators:
             self.evaluate(decorator.decorator)
             name = get_full_name_for_node(decorator.decorator) or ""

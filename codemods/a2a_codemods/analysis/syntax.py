@@ -135,7 +135,7 @@ class Index:
         return None
 
     def in_annotation(self, node: cst.CSTNode) -> bool:
-        return self.enclosing(node, cst.Annotation) is not None
+        return any(type(outer) in (cst.Annotation, cst.TypeParam) for outer in self.lineage(node))
 
 
 def path_of(node: cst.CSTNode) -> str | None:

@@ -78,6 +78,13 @@ class File:
         """How to spell a module, or a name from it, here."""
         return self.names.spell(module, name, self._turns[-1].node)
 
+    def member(self, module: str, name: str) -> str:
+        """A library's function, by its bare name if the file imports that library's names so."""
+        imports = (binding.imported for binding in self.names.bindings)
+        if any(each.module == module and each.name for each in imports):
+            return self.imported(module, name)
+        return f"{self.imported(module)}.{name}"
+
     def text(self, value: str) -> str:
         """A string literal, in quotes that suit the file and any f-string around it."""
         quote = self._usual_quote

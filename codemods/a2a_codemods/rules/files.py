@@ -60,7 +60,7 @@ def write(node: cst.BaseExpression, file: File) -> str | None:
         return file.code(encoded.args[0].value)
     if not all(map(_BASE64.fullmatch, _literals(file, node))):
         file.manual(node, "this is not valid base64, and is now decoded as it goes in")
-    return f"{file.imported('base64')}.b64decode({file.rest(node)})"
+    return f"{file.member('base64', 'b64decode')}({file.rest(node)})"
 
 
 def _literals(file: File, node: cst.BaseExpression) -> list[str]:
@@ -92,7 +92,7 @@ def read(node: cst.Attribute, file: File) -> str | None:
     raw = f"{file.operand(node.value)}.raw"
     if use_of(file.facts, node) in (Use.TESTED, Use.WRITTEN, Use.NONE_TESTED):
         return raw
-    return f"{file.imported('base64')}.b64encode({raw}).decode()"
+    return f"{file.member('base64', 'b64encode')}({raw}).decode()"
 
 
 @RULE.on(cst.Comparison)

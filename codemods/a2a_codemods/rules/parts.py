@@ -1,7 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import is_name
+from a2a_codemods.analysis.syntax import argument, is_name, method_name
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.idioms.calls import as_constructor, call_arguments, construct
 from a2a_codemods.idioms.fields import assigned_field
@@ -71,6 +71,33 @@ def constructor(node: cst.Call, file: File) -> str | None:
             return construct(file, file.facts.symbol(flat.call.func), flat)
         return file.call(file.support("copy_with"), code, metadata=file.code(metadata))
     return construct(file, model, arguments)
+
+
+@RULE.on(cst.Call)
+def mapped(node: cst.Call, file: File) -> str | None:
+    """`map(Part, inner_parts)` has nothing left to wrap."""
+    facts = file.facts
+    if facts.symbol(argument(node, 0)) != "Part":
+        return None
+    if facts.calls(node, "map") and len(node.args) == 2:
+        is_looped = file.index.field(node) == "iter"
+        is_collected = facts.calls(file.index.call_taking(node), "list", "tuple")
+        parts = file.code(node.args[1].value)
+        return parts if is_looped or is_collected else f"iter({parts})"
+    if method_name(node) == "map" or facts.calls(node, "itertools.starmap", "functools.partial"):
+        file.manual(node, "`Part` no longer wraps another part; use the parts as they are")
+    return None
+
+
+@RULE.on(cst.GeneratorExp)
+def unwrapped_in_a_loop(node: cst.GeneratorExp, file: File) -> str | None:
+    """`for inner in (part.root for part in parts)` can go over the parts themselves."""
+    loop, item = node.for_in, file.rewritten(node.elt)
+    is_plain = not (loop.ifs or loop.inner_for_in or loop.asynchronous)
+    is_idle = item is not node.elt and item.deep_equals(loop.target)
+    return (
+        file.code(loop.iter) if is_plain and is_idle and file.index.field(node) == "iter" else None
+    )
 
 
 @RULE.on(cst.Attribute)

@@ -1,11 +1,14 @@
 import libcst as cst
 
 from a2a_codemods.analysis.syntax import find, is_name, path_of, text_of, walk
-from a2a_codemods.analysis.values import Box, pick
+from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.analysis.values import Box, Json, pick
 from a2a_codemods.idioms.enums import enum_member, int_enum
 from a2a_codemods.idioms.fields import has_field
+from a2a_codemods.rewrite import layout
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.structs import changed_origins
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 
@@ -43,11 +46,16 @@ class _Case:
 
     def __init__(self, file: File, node: cst.MatchCase) -> None:
         self.file = file
+        self.body = node.body
         self.guards: list[str] = []
-        self.prologue: list[str] = []
-        self.guard_names = (
-            {name.value for name in find(node.guard, cst.Name)} if node.guard else set()
-        )
+        # What each captured variable must be given to have the value that it had in 0.3.
+        self.converted: dict[str, str] = {}
+        names = find(node.guard, cst.Name) if node.guard else ()
+        self.rebound = {
+            name.value
+            for name in names
+            if is_written(file.facts, name) or isinstance(file.index.parent(name), cst.Param)
+        }
         self.captures = 0
 
     def pattern(self, node: cst.MatchPattern, subject: str | None) -> str:
@@ -99,7 +107,8 @@ class _Case:
                 any_of = " | ".join(f"{file.sdk(name)}()" for name in classes)
                 if not inner or (isinstance(inner[0], cst.MatchAs) and not inner[0].pattern):
                     name = inner[0].name if inner and isinstance(inner[0], cst.MatchAs) else None
-                    return f"({any_of}) as {name.value}" if name else any_of
+                    whole = f"({any_of})" if len(classes) > 1 else any_of
+                    return f"{whole} as {name.value}" if name else any_of
             return self.pattern(inner[0], subject) if inner else "_"
         capture = ""
         if not subject and self._needs_subject(node, model):
@@ -158,9 +167,9 @@ class _Case:
             self.guards.append(f"not {is_set}")
             return None
         if variable:
-            value = f"{file.support('plain')}({variable})" if is_struct else variable
+            value = self._as_dict(variable, key) if is_struct else variable
             if key == "bytes":
-                value = f"{file.imported('base64')}.b64encode({value}).decode()"
+                value = f"{file.member('base64', 'b64encode')}({value}).decode()"
             if old.optional:
                 value = f"{value} if {is_set} else None" if new.presence else f"{value} or None"
             self._after(variable, value)
@@ -168,12 +177,21 @@ class _Case:
             self.guards.append(is_set)
         return f"{name}={self.pattern(pattern, f'{subject}.{name}' if subject else None)}"
 
+    def _as_dict(self, variable: str, key: str) -> str:
+        facts = self.file.facts
+        reads = (name for name in find(self.body, cst.Name) if name.value == variable)
+        origins = {value.origin for read in reads for value in pick(facts.type_of(read), Json)}
+        if origins.isdisjoint(self.file.job.derive(changed_origins)):
+            return f"{self.file.support('plain')}({variable})"
+        struct = f"{variable}.struct_value" if key == "data" else variable
+        return f"{self.file.support('editable')}({struct})"
+
     def _after(self, variable: str | None, value: str) -> None:
         """Give a captured variable the value that it had in 0.3."""
         if variable and value != variable:
-            if variable in self.guard_names:
+            if variable in self.rebound:
                 raise _UnsupportedPattern
-            self.prologue.append(f"{variable} = {value}")
+            self.converted[variable] = value
 
 
 def _variable(pattern: cst.MatchPattern | None) -> str | None:
@@ -209,14 +227,44 @@ def case(node: cst.MatchCase, file: File) -> cst.MatchCase | None:
     except _UnsupportedPattern:
         file.manual(node, "this pattern cannot match on 1.x; test the fields with HasField")
         return node.with_changes(body=file.rewritten(node.body))
-    if pattern == file.raw(node.pattern) and not (rewriting.guards or rewriting.prologue):
+    if pattern == file.raw(node.pattern) and not (rewriting.guards or rewriting.converted):
         return None
-    own = [(file.operand if rewriting.guards else file.code)(node.guard)] if node.guard else []
+    own = [_own_guard(file, node.guard, rewriting)] if node.guard else []
     guard = " and ".join(rewriting.guards + own)
     header = f"match _:\n case {pattern}{f' if {guard}' if guard else ''}: pass"
     (parsed,) = cst.ensure_type(file.statement(header), cst.Match).cases
-    body = _preceded(file.rewritten(node.body), [file.statement(s) for s in rewriting.prologue])
+    prologue = [file.statement(f"{name} = {value}") for name, value in rewriting.converted.items()]
+    body = _preceded(file.rewritten(node.body), prologue)
     return parsed.with_changes(body=body, leading_lines=node.leading_lines)
+
+
+class _Substitution(cst.CSTTransformer):
+    def __init__(self, values: dict[str, str]) -> None:
+        self.values = values
+        self.labels: set[cst.CSTNode | None] = set()
+
+    def visit_Attribute(self, node: cst.Attribute) -> None:
+        self.labels.add(node.attr)
+
+    def visit_Arg(self, node: cst.Arg) -> None:
+        self.labels.add(node.keyword)
+
+    def leave_Name(self, original_node: cst.Name, updated_node: cst.Name) -> cst.BaseExpression:
+        if original_node in self.labels or original_node.value not in self.values:
+            return updated_node
+        code = self.values[original_node.value]
+        value = cst.parse_expression(code)
+        return value if layout.is_atom(value) else cst.parse_expression(f"({code})")
+
+
+def _own_guard(file: File, guard: cst.BaseExpression, rewriting: _Case) -> str:
+    """A guard runs before the body converts what was captured, so it converts for itself."""
+    test = cst.parse_expression(f"({file.code(guard)})").visit(_Substitution(rewriting.converted))
+    assert isinstance(test, cst.BaseExpression)
+    code = file.raw(test.with_changes(lpar=test.lpar[1:], rpar=test.rpar[:-1]))
+    conjunction = cst.BooleanOperation(test, cst.And(), test)
+    is_loose = rewriting.guards and layout.needs_parentheses(test, conjunction, "right")
+    return f"({code})" if is_loose or "\n" in code else code
 
 
 def _preceded(body: cst.BaseSuite, prologue: list[cst.BaseStatement]) -> cst.BaseSuite:

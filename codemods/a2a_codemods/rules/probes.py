@@ -2,7 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.fields import possible_access, unwrapped
 from a2a_codemods.analysis.members import Members
-from a2a_codemods.analysis.syntax import argument, text_of
+from a2a_codemods.analysis.syntax import argument, is_name, text_of
 from a2a_codemods.analysis.values import ANYTHING, FOREIGN, NONE, UNKNOWN, Instance, Mock, Sdk, has
 from a2a_codemods.idioms.classes import as_attribute, class_test, note_if_only_wrapped
 from a2a_codemods.idioms.enums import int_enum
@@ -105,6 +105,8 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
     if code == file.operand(subject) == file.operand(default):
         return code
     test = f"({test})" if " if " in test else test
+    if is_name(default, "False") and isinstance(cst.parse_expression(f"({code})"), cst.Comparison):
+        return f"({test}) and {code}" if " or " in test else f"{test} and {code}"
     return f"{code} if {test} else {file.code(default)}"
 
 

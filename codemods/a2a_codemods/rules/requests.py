@@ -1,7 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import argument, is_name, items_of, method_name
+from a2a_codemods.analysis.syntax import argument, is_name, items_of, key_of, method_name
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import NONE
 from a2a_codemods.idioms.calls import call_arguments, call_id, construct
@@ -152,6 +152,17 @@ def read(node: cst.Attribute, file: File) -> str | None:
         return f"not {file.operand(node.value)}.return_immediately"
     if access.is_of("PushNotificationAuthenticationInfo", "schemes"):
         return f"[{file.operand(node.value)}.scheme]"
+    return None
+
+
+@RULE.on(cst.Subscript)
+def first_scheme(node: cst.Subscript, file: File) -> str | None:
+    access = field_access(file.facts, node.value)
+    if not access or not access.is_of("PushNotificationAuthenticationInfo", "schemes"):
+        return None
+    match node.value, key_of(node):
+        case cst.Attribute(value=owner), cst.Integer(value="0"):
+            return f"{file.operand(owner)}.scheme"
     return None
 
 

@@ -101,7 +101,10 @@ def subclass(node: cst.ClassDef, file: File) -> cst.ClassDef | None:
         return None
     refusal = f"{file.indent}raise {file.sdk('UnsupportedOperationError')}"
     methods = [
-        file.statement(f"\nasync def {name}(self, params, context):\n{refusal}") for name in missing
+        file.statement(f"async def {name}(self, params, context):\n{refusal}").with_changes(
+            leading_lines=[cst.EmptyLine(indent=False)]
+        )
+        for name in missing
     ]
     body = file.rewritten(node.body)
     return file.with_children_rewritten(node).with_changes(
