@@ -56,6 +56,10 @@ SAME = {
             return name
         artifact = Artifact(artifact_id="a", parts=[])
         print(describe(job().history), shout(artifact.name, False), job().status.message or "-")
+        title = artifact.name
+        print(title)
+        title = title or "untitled"
+        print(title.upper())
     """,
     "sort keys": """
         def state_of(task):

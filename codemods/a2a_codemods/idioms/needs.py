@@ -38,7 +38,7 @@ def needs_a_value(job: Job, node: cst.CSTNode, seen: frozenset[cst.CSTNode] = fr
         return False
     if all(read in needy or use in _TESTS for read, use in uses.items()):
         return True
-    return start is not None and _always_follows(job, needy[0], start)
+    return start is not None and any(_always_follows(job, read, start) for read in needy)
 
 
 def _is_consumed(job: Job, node: cst.CSTNode) -> bool:
@@ -86,7 +86,6 @@ def _variable_reads(job: Job, variable: cst.Name) -> list[cst.CSTNode]:
         name
         for name in index.find(index.scope(variable), cst.Name)
         if is_name(name, variable.value)
-        and index.order(name) > index.order(variable)
         and index.field(name) not in ("attr", "keyword", "name")
         and not is_written(job.facts, name)
     ]
@@ -115,6 +114,13 @@ def _always_follows(job: Job, read: cst.CSTNode, start: cst.CSTNode) -> bool:
     index = job.facts.index
     between = range(index.order(start), index.order(read))
     branches = {outer for outer in index.lineage(read) if isinstance(outer, _BRANCHES)}
-    forks = index.find(index.scope(read), cst.If)
-    is_forked = any(index.order(fork) in between for fork in forks)
-    return not is_forked and branches <= set(index.lineage(start))
+    scope = index.scope(read)
+    rebindings = (
+        name
+        for name in index.find(scope, cst.Name)
+        if name.deep_equals(read) and is_written(job.facts, name)
+        if index.parent(index.climb(name, cst.AssignTarget)) is not start
+    )
+    breaks = (*index.find(scope, cst.If), *rebindings)
+    is_direct = bool(between) and not any(index.order(each) in between for each in breaks)
+    return is_direct and branches <= set(index.lineage(start))

@@ -105,8 +105,10 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
     if code == file.operand(subject) == file.operand(default):
         return code
     test = f"({test})" if " if " in test else test
-    if is_name(default, "False") and isinstance(cst.parse_expression(f"({code})"), cst.Comparison):
-        return f"({test}) and {code}" if " or " in test else f"{test} and {code}"
+    value = cst.parse_expression(f"({code})")
+    if is_name(default, "False") and isinstance(value, cst.Comparison) and "\n" not in code:
+        bare = file.raw(value.with_changes(lpar=(), rpar=()))
+        return f"({test}) and {bare}" if " or " in test else f"{test} and {bare}"
     return f"{code} if {test} else {file.code(default)}"
 
 
