@@ -23,7 +23,7 @@ def sdk_python(version):
     """The interpreter of an environment that holds this a2a-sdk and, beside it, this project."""
     home = CACHE / f"a2a-sdk-{version}"
     python = home / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-    requirement = f"a2a-sdk[http-server,grpc,signing]=={version}"
+    requirement = f"a2a-sdk[http-server,grpc,signing,sqlite]=={version}"
     recipe = f"{sys.version}{requirement}{(ROOT / 'pyproject.toml').read_text()}"
     stamp = home / hashlib.sha256(recipe.encode()).hexdigest()
     CACHE.mkdir(exist_ok=True)
