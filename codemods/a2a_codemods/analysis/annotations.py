@@ -125,6 +125,8 @@ class Annotations:
             return union(arguments) | (NONE if name == "Optional" else UNKNOWN)
         if name in _TRANSPARENT or name == "Coroutine":
             return arguments[-1]
+        if name == "Counter":
+            return self.facts.box("dict", node, NUMBER, keys=arguments[0])
         match _CONTAINERS.get(name):
             case "dict":
                 return self.facts.box("dict", node, arguments[-1], keys=arguments[0])

@@ -10,6 +10,7 @@ from a2a_codemods.analysis import mocks, wire
 from a2a_codemods.analysis.annotations import Annotations
 from a2a_codemods.analysis.calls import Calls
 from a2a_codemods.analysis.facts import Facts, Slot
+from a2a_codemods.analysis.library import SELF_FILLING
 from a2a_codemods.analysis.members import Members
 from a2a_codemods.analysis.narrowing import Environment, Narrowing
 from a2a_codemods.analysis.syntax import children, key_of, path_of, text_of
@@ -37,6 +38,7 @@ from a2a_codemods.analysis.values import (
     Type,
     Unread,
     Wire,
+    boxes,
     has,
     only,
     pick,
@@ -271,9 +273,17 @@ class Expressions:
         if (key := key_of(node)) is None:
             sliceable = self.facts.box("list", node, self.facts.iterate(owner))
             return sliceable if pick(owner, Box) else owner - NONE
+        self._note_key(owner, key)
         if isinstance(key, cst.Integer):
             return self.members.item(owner, key.evaluated_value)
         return self.members.item(owner, text_of(key))
+
+    def _note_key(self, owner: Type, key: cst.BaseExpression) -> None:
+        """A dict that fills itself gains a key by being asked for it."""
+        for box in boxes(owner, "dict"):
+            maker = box.origin[0] if isinstance(box.origin, tuple) else box.origin
+            if isinstance(maker, cst.Call) and self.facts.calls(maker, *SELF_FILLING):
+                self.facts.write(box, KEYS, only(*pick(self.facts.type_of(key), Sdk)))
 
     def combine(self, node: cst.CSTNode, left: Type, right: Type) -> Type:
         """The result of a binary operator."""

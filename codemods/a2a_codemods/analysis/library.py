@@ -23,6 +23,7 @@ from a2a_codemods.analysis.values import (
     Type,
     Value,
     Wire,
+    boxes,
     only,
     pick,
     union,
@@ -37,6 +38,7 @@ COLLECTORS = {
     *("collections.deque", "itertools.islice", "asyncio.Queue", "queue.Queue"),
 }
 PICKERS = {"next", "anext", "min", "max", "random.choice"}
+SELF_FILLING = ("collections.Counter", "collections.defaultdict")
 _SCALARS = {
     **dict.fromkeys(["str", "repr", "format", "input", "os.getenv", "os.environ.get"], STR),
     **dict.fromkeys(["len", "int", "float", "sum", "round", "abs"], NUMBER),
@@ -103,7 +105,9 @@ class Library:
             case "collections.Counter":
                 return facts.box("dict", call, NUMBER, keys=facts.iterate(first))
             case "collections.defaultdict":
-                return facts.box("dict", call, only(Box("list", (call, ITEMS))))
+                return facts.box("dict", call, self._default_value(call, first))
+            case "dict.fromkeys":
+                return facts.box("dict", call, second, keys=facts.iterate(first))
             case "dict" | "collections.OrderedDict":
                 return self._dict(call, first)
             case "dataclasses.asdict" | "vars":
@@ -119,6 +123,12 @@ class Library:
         for position, column in enumerate(columns):
             self.facts.store(row, position, column)
         return self.facts.box("list", call, only(row))
+
+    def _default_value(self, call: cst.Call, factory: Type) -> Type:
+        """What a defaultdict makes for a new key."""
+        if self.facts.external(argument(call, 0)) in ("dict", "collections.Counter"):
+            return only(Box("dict", (call, ITEMS)))
+        return self.apply(factory, []) or only(Box("list", (call, ITEMS)))
 
     def _as_dict(self, call: cst.Call, instances: Type) -> Type:
         box = Box("dict", call)
@@ -138,6 +148,9 @@ class Library:
         copied |= {value for value in pick(source, Box) if value.kind == "dict"}
         maps = (self.facts.load(value) for value in pick(source, Box) if value.kind == "map")
         self.facts.store(box, None, union(maps))
+        for pair in boxes(self.facts.iterate(source), "tuple"):
+            self.facts.write(box, KEYS, self.facts.load(pair, 0))
+            self.facts.store(box, None, self.facts.load(pair, 1))
         return only(box, *copied, *(Json(call, nested=True) for _ in pick(source, Json)))
 
     def method(self, owner: Type, name: str, call: cst.Call) -> Type:
@@ -179,7 +192,9 @@ class Library:
                 facts.store(box, None, facts.iterate(last))
             case "update" if writable:
                 facts.store(box, None, union(facts.load(other) for other in pick(last, Box)))
+                facts.write(box, KEYS, facts.iterate(last) if box.kind == "dict" else UNKNOWN)
             case "setdefault":
+                facts.write(box, KEYS, given[0] if given else UNKNOWN)
                 facts.store(box, key, last)
                 return facts.load(box, key)
             case "get" if box.kind in ("dict", "map"):
