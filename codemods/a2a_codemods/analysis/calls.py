@@ -158,6 +158,8 @@ class Calls:
             declared = self.annotations.read(first)
             return declared if sdk_names(declared) else refine(declared, self.facts.type_of(second))
         if dotted == "getattr":
+            if (enum := self.facts.symbol(first)) in changes.INT_ENUMS:
+                return only(Sdk(enum)) | self.facts.type_of(third)
             name = text_of(second) or ""
             found = self.members.attribute(self.facts.type_of(first), name, call)
             return found | self.facts.type_of(third)

@@ -77,6 +77,8 @@ class Members:
                 return self.sdk_member(owner, name, node)
             case SdkName(owner) if name in OLD[owner].members:
                 return only(Sdk(owner))
+            case SdkName(owner) if name == "__members__":
+                return self.facts.box("dict", (owner, name), only(Sdk(owner)), keys=STR)
             case SdkName(owner):
                 return only(Method(owner, name))
             case Class(scope):

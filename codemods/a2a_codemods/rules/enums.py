@@ -36,6 +36,8 @@ def member(node: cst.Attribute, file: File) -> str | None:
     enum = file.facts.symbol(node.value)
     if OLD[enum].kind != "enum":
         return None
+    if node.attr.value == "__members__" and enum in changes.INT_ENUMS:
+        return _by_name(file, enum)
     value = OLD[enum].members.get(node.attr.value)
     if value is None:
         if node.attr.value not in NEW[enum].members and node.attr.value.islower():
@@ -77,10 +79,30 @@ def look_up_by_name(node: cst.Subscript, file: File) -> str | None:
         return None
     if member := enum_member(file, enum, str(OLD[enum].members.get(text_of(key) or ""))):
         return member
-    if "KeyError" in handlers_around(file.facts, node):
-        file.manual(node, "a name that is no member now raises ValueError; catch that")
-    text = f"{file.operand(key)}.replace({file.text('_')}, {file.text('-')})"
-    return f"{enum_function(file, enum, 'parse_{}')}({text})"
+    return f"{_by_name(file, enum)}[{file.code(key)}]"
+
+
+@RULE.on(cst.Call)
+def probe_by_name(node: cst.Call, file: File) -> str | None:
+    if not file.facts.calls(node, "getattr", "hasattr") or len(node.args) < 2:
+        return None
+    owner, name, *default = (arg.value for arg in node.args)
+    if (enum := file.facts.symbol(owner)) not in changes.INT_ENUMS:
+        return None
+    if text_of(name) in NEW[enum].members:
+        return file.raw(node)
+    table = _by_name(file, enum)
+    if file.facts.calls(node, "hasattr"):
+        return f"{file.operand(name)} in {table}"
+    if default:
+        return file.call(f"{table}.get", file.code(name), file.code(default[0]))
+    if "AttributeError" in handlers_around(file.facts, node):
+        file.manual(node, "a name that is no member now raises KeyError; catch that")
+    return f"{table}[{file.code(name)}]"
+
+
+def _by_name(file: File, enum: str) -> str:
+    return file.support("STATES_BY_NAME" if enum == "TaskState" else "ROLES_BY_NAME")
 
 
 @RULE.on(cst.Name, cst.Attribute)
@@ -96,11 +118,6 @@ def whole_enum(node: cst.BaseExpression, file: File) -> str | None:
         file.index.parent(node), cst.Attribute
     ):
         return file.support("STATE_TEXT" if enum == "TaskState" else "ROLE_TEXT")
-    if file.facts.calls(call, "getattr", "hasattr"):
-        file.manual(
-            node,
-            f"the members of {enum} have new names, such as {max(NEW[enum].members)}",
-        )
     return None
 
 

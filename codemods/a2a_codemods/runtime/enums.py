@@ -16,6 +16,10 @@ STATE_TEXT = {
 
 ROLE_TEXT = {Role.ROLE_AGENT: "agent", Role.ROLE_USER: "user"}
 
+STATES_BY_NAME = {text.replace("-", "_"): state for state, text in STATE_TEXT.items()}
+
+ROLES_BY_NAME = {text: role for role, text in ROLE_TEXT.items()}
+
 FINAL_STATES = frozenset(
     {
         TaskState.TASK_STATE_COMPLETED,
