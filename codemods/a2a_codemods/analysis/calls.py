@@ -52,6 +52,7 @@ from a2a_codemods.sdk.facts import OLD, Signature
 # The cell of a parameter that holds its annotation, and the one that holds what callers pass.
 DECLARED = ("declared",)
 GIVEN = ("given",)
+TYPE_ADAPTERS = ("pydantic.TypeAdapter", "pydantic.type_adapter.TypeAdapter")
 
 
 _TRACED = {
@@ -157,6 +158,8 @@ class Calls:
         if dotted == "typing.cast" and first:
             declared = self.annotations.read(first)
             return declared if sdk_names(declared) else refine(declared, self.facts.type_of(second))
+        if dotted in TYPE_ADAPTERS and first:
+            return self.facts.box("adapter", call, self.annotations.read(first))
         if dotted == "getattr":
             if (enum := self.facts.symbol(first)) in changes.INT_ENUMS:
                 return only(Sdk(enum)) | self.facts.type_of(third)

@@ -201,6 +201,8 @@ class Library:
                 return facts.load(box, key) | (last if len(given) > 1 else NONE)
             case "get" | "get_nowait" | "pop" | "popleft" | "__anext__" | "__next__":
                 return facts.load(box, key)
+            case "validate_python" | "validate_json" if box.kind == "adapter":
+                return facts.load(box)
             case "values":
                 return facts.box("list", call, facts.load(box))
             case "keys":

@@ -122,7 +122,8 @@ class Box(Value):
 
     Beside list, tuple, set, dict and iterator, the kinds are `repeated` and `map` for a model's
     own containers, `json` for what json.dumps made, `parsed` for what json.loads made, `alias`
-    for a type alias, and `raised` for what pytest.raises gives.
+    for a type alias, `adapter` for pydantic's TypeAdapter, and `raised` for what pytest.raises
+    gives.
     """
 
     kind: str

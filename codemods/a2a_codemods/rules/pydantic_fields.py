@@ -1,7 +1,8 @@
 import libcst as cst
 
-from a2a_codemods.analysis.syntax import argument, method_name, path_of, text_of
-from a2a_codemods.analysis.values import External, pick, union
+from a2a_codemods.analysis.calls import TYPE_ADAPTERS
+from a2a_codemods.analysis.syntax import argument, find, method_name, path_of, text_of
+from a2a_codemods.analysis.values import External, pick, sdk_names, union
 from a2a_codemods.idioms.old_json import is_convertible
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -55,17 +56,27 @@ def _is_validated(file: File, annotation: cst.Annotation) -> bool:
     )
 
 
+def _is_adapted(file: File, node: cst.BaseExpression) -> bool:
+    return file.facts.calls(file.index.enclosing(node, cst.Call), *TYPE_ADAPTERS)
+
+
+@RULE.on(cst.Call)
+def adapted_alias(node: cst.Call, file: File) -> None:
+    """An alias has other users, so the classes in it are not annotated."""
+    facts = file.facts
+    for name in find(node, cst.Name) if facts.calls(node, *TYPE_ADAPTERS) else ():
+        if sdk_names(facts.contents(facts.type_of(name))):
+            file.manual(node, f"pydantic cannot validate `{name.value}`; spell out its classes here")
+
+
 @RULE.on(cst.Name, cst.Attribute)
 def field_type(node: cst.BaseExpression, file: File) -> str | None:
     model = file.facts.symbol(node)
     if not model or (OLD[model].kind != "model" and model not in changes.INT_ENUMS):
         return None
     annotation = file.index.enclosing(node, cst.Annotation)
-    if (
-        not annotation
-        or not _is_validated(file, annotation)
-        or isinstance(file.index.parent(node), cst.Attribute)
-    ):
+    is_validated = _is_validated(file, annotation) if annotation else _is_adapted(file, node)
+    if not is_validated or isinstance(file.index.parent(node), cst.Attribute):
         return None
     forms = (outer.value for outer in file.index.lineage(node) if isinstance(outer, cst.Subscript))
     if any(file.facts.external(form).endswith("Callable") for form in forms):
@@ -78,7 +89,7 @@ def field_type(node: cst.BaseExpression, file: File) -> str | None:
         )
         return None
     code = f"{file.imported('typing', 'Annotated')}[{file.rest(node)}, {file.support('V03Json')}]"
-    if isinstance(file.index.parent(annotation), cst.Param):
+    if annotation and isinstance(file.index.parent(annotation), cst.Param):
         file.differs(node, "this endpoint still takes 0.3 JSON; callers on 1.0 send another shape")
         return f"{code[:-1]}, {file.imported('fastapi', 'Body')}()]"
     return code

@@ -214,9 +214,7 @@ def whole_message(node: cst.BaseExpression, file: File) -> None:
         return
     call = file.index.call_taking(node)
     is_pickled = facts.calls(call, "pickle.dumps", "pickle.dump")
-    is_encoded = facts.external(call.func if call else None).endswith(
-        ("jsonable_encoder", "TypeAdapter")
-    )
+    is_encoded = facts.external(call.func if call else None).endswith("jsonable_encoder")
     if not (is_pickled or is_encoded or (is_shown(facts, node) and not is_logged(facts, node))):
         return
     models = sorted(n for n in sdk_names(facts.contents(type_)) if OLD[n].kind == "model")
