@@ -36,6 +36,8 @@ RULE = Rule(
     """,
 )
 
+_JSON_CLASSES = {"str", "int", "bool", "list", "dict"}
+
 
 class _UnsupportedPattern(Exception):
     pass
@@ -136,11 +138,15 @@ class _Case:
         """The keyword patterns of the 1.x class. What they cannot say becomes a guard."""
         patterns = {keyword.key.value: keyword.pattern for keyword in node.kwds}
         inner = patterns.pop("file", None)
+        if isinstance(inner, cst.MatchAs):
+            self._after(inner.name.value if inner.name else None, subject)
+            inner = inner.pattern
         if isinstance(inner, cst.MatchClass):
             fields = self._fields(inner, self.file.facts.symbol(inner.cls), subject)
+        elif inner:
+            raise _UnsupportedPattern
         else:
             fields = []
-            self._after(_variable(inner), subject)
             if tests := [
                 has_field(self.file, subject, f) for f in changes.PART_CONTENT.get(model, ())
             ]:
@@ -159,15 +165,22 @@ class _Case:
         file, variable = self.file, _variable(pattern)
         old, new = OLD[model].fields.get(key), changes.new_field(model, key)
         is_struct = old is not None and old.bare_type == changes.STRUCT_TYPE
-        if not old or not new or key == "timestamp" or (is_struct and not variable):
+        if not old or not new or key == "timestamp":
             raise _UnsupportedPattern
         name = changes.new_field_name(model, key)
         is_set = has_field(file, subject, name) if new.presence else f"{subject}.{name}"
         if isinstance(pattern, cst.MatchSingleton) and is_name(pattern.value, "None"):
             self.guards.append(f"not {is_set}")
             return None
+        if is_struct and not variable:
+            if not subject:
+                raise _UnsupportedPattern
+            if old.optional:
+                self.guards.append(is_set)
+            self._json(pattern, f"{subject}.{name}", key)
+            return None
         if variable:
-            value = self._as_dict(variable, key) if is_struct else variable
+            value = self._as_dict(variable, variable, key) if is_struct else variable
             if key == "bytes":
                 value = f"{file.member('base64', 'b64encode')}({value}).decode()"
             if old.optional:
@@ -177,13 +190,45 @@ class _Case:
             self.guards.append(is_set)
         return f"{name}={self.pattern(pattern, f'{subject}.{name}' if subject else None)}"
 
-    def _as_dict(self, variable: str, key: str) -> str:
+    def _json(self, pattern: cst.MatchPattern, struct: str, field: str, path: str = "") -> None:
+        """A struct matches no pattern, so what is asked of the value at `path` becomes guards."""
+        file = self.file
+        value = f"{file.support('plain')}({struct}){path}"
+        match pattern:
+            case cst.MatchAs(pattern=inner, name=name):
+                if inner:
+                    self._json(inner, struct, field, path)
+                if name:
+                    self._after(name.value, self._as_dict(name.value, struct, field) + path)
+            case cst.MatchMapping(rest=None):
+                if path:
+                    self.guards.append(f"isinstance({value}, dict)")
+                for entry in pattern.elements:
+                    key = file.raw(entry.key)
+                    if isinstance(entry.pattern, cst.MatchAs | cst.MatchSingleton):
+                        self.guards.append(f"{key} in {value}")
+                        self._json(entry.pattern, struct, field, f"{path}[{key}]")
+                    else:
+                        # The None of a missing key fails these patterns by itself.
+                        self._json(entry.pattern, struct, field, f"{path}.get({key})")
+            case cst.MatchValue(value=constant) if not file.facts.classes(constant):
+                self.guards.append(f"{value} == {file.raw(constant)}")
+            case cst.MatchSingleton():
+                self.guards.append(f"{value} is {pattern.value.value}")
+            case cst.MatchClass() if file.facts.external(pattern.cls) in _JSON_CLASSES:
+                self.guards.append(f"isinstance({value}, {file.raw(pattern.cls)})")
+                for element in pattern.patterns:
+                    self._json(element.value, struct, field, path)
+            case _:
+                raise _UnsupportedPattern
+
+    def _as_dict(self, variable: str, struct: str, key: str) -> str:
         facts = self.file.facts
         reads = (name for name in find(self.body, cst.Name) if name.value == variable)
         origins = {value.origin for read in reads for value in pick(facts.type_of(read), Json)}
         if origins.isdisjoint(self.file.job.derive(changed_origins)):
-            return f"{self.file.support('plain')}({variable})"
-        struct = f"{variable}.struct_value" if key == "data" else variable
+            return f"{self.file.support('plain')}({struct})"
+        struct += ".struct_value" if key == "data" else ""
         return f"{self.file.support('editable')}({struct})"
 
     def _after(self, variable: str | None, value: str) -> None:
