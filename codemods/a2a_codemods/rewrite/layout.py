@@ -97,6 +97,8 @@ def needs_parentheses(node: cst.CSTNode, parent: cst.CSTNode, field: str) -> boo
     match parent:
         case cst.Attribute() | cst.Subscript() | cst.Call() | cst.Await() | cst.StarredElement():
             required = _ATOM
+        case cst.BinaryOperation(operator=cst.Add()) if field == "left" and _is_sum(node):
+            required = _ARITHMETIC
         case cst.BinaryOperation() | cst.StarredDictElement():
             required = _AWAIT
         case cst.Comparison() | cst.ComparisonTarget():
@@ -111,6 +113,10 @@ def needs_parentheses(node: cst.CSTNode, parent: cst.CSTNode, field: str) -> boo
         case _:
             required = _CONDITIONAL
     return _binding(node) < required
+
+
+def _is_sum(node: cst.CSTNode) -> bool:
+    return isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add)
 
 
 def fitted(node: cst.CSTNode, parent: cst.CSTNode, field: str) -> cst.CSTNode:
