@@ -12,6 +12,7 @@ from a2a_codemods.analysis.library import Library
 from a2a_codemods.analysis.members import Members
 from a2a_codemods.analysis.syntax import (
     argument,
+    declared_fields,
     method_name,
     name_arguments,
     parameters_of,
@@ -163,13 +164,23 @@ class Calls:
         if dotted == "getattr":
             if (enum := self.facts.symbol(first)) in changes.INT_ENUMS:
                 return only(Sdk(enum)) | self.facts.type_of(third)
-            name = text_of(second) or ""
-            found = self.members.attribute(self.facts.type_of(first), name, call)
+            owner = self.facts.type_of(first)
+            found = self.members.attribute(owner, text_of(second) or "", call)
+            for name in self._names_like(second, owner):
+                found |= self.members.attribute(owner, name, call)
             return found | self.facts.type_of(third)
         if dotted == "pytest.raises" and (raised := self.facts.symbol(first)):
             return self.facts.box("raised", call, only(Sdk(raised)))
         known = self.library.function(dotted, call)
         return FOREIGN if known is None else known
+
+    def _names_like(self, template: cst.BaseExpression | None, owner: Type) -> set[str]:
+        """The members of the project's classes that a name such as f"on_{kind}" may pick."""
+        match template:
+            case cst.FormattedString(parts=[cst.FormattedStringText(value=prefix), *_]):
+                classes = (c for o in pick(owner, Instance) for c in self.facts.ancestry(o.scope))
+                return {name for cls in classes for name in cls.names if name.startswith(prefix)}
+        return set()
 
     def _sdk_call(self, callee: SdkName | Method, call: cst.Call) -> Type:
         owner = callee.name if isinstance(callee, SdkName) else callee.owner
@@ -235,12 +246,9 @@ class Calls:
                 self._pass_arguments(initialiser.scope, call, skip=True)
                 return
         fields = {
-            line.body[0].target.value: (scope, line.body[0])
+            name: (scope, field)
             for scope in reversed(self.facts.ancestry(cls))
-            for line in cst.ensure_type(scope.node, cst.ClassDef).body.body
-            if isinstance(line, cst.SimpleStatementLine)
-            and isinstance(line.body[0], cst.AnnAssign)
-            and isinstance(line.body[0].target, cst.Name)
+            for name, field in declared_fields(scope.node).items()
         }
         for name, arg in name_arguments(call, list(fields)):
             if name in fields:

@@ -10,16 +10,19 @@ from typing import NamedTuple
 import libcst as cst
 from a2a_translator.vocabulary import Operation
 
-from a2a_codemods.analysis.syntax import Index, Node
+from a2a_codemods.analysis.syntax import Index, Node, declared_fields
 from a2a_codemods.analysis.values import (
     BASES,
     ITEMS,
     KEYS,
+    RETURNS,
     UNKEYED,
     UNKNOWN,
     Box,
     Class,
     External,
+    Function,
+    Instance,
     Json,
     Method,
     Plain,
@@ -152,6 +155,7 @@ class Facts:
         )
         return (
             union(held)
+            | union(self._own_items(own.scope) for own in pick(type_, Instance))
             | set(pick(type_, Unread))
             | {Sdk(enum.name) for enum in pick(type_, SdkName) if OLD[enum.name].members}
             | {Json(value.origin, nested=True) for value in pick(type_, Json)}
@@ -161,6 +165,22 @@ class Facts:
                 if wire.encoded or wire.shape.startswith("[]") or wire.shape == "Json"
             }
         )
+
+    def _own_items(self, cls: Scope) -> Type:
+        iterators = pick(self.returned_by(cls, "__iter__", "__aiter__"), Box)
+        stepped = self.returned_by(cls, "__next__", "__anext__")
+        return self.iterate(only(*iterators)) | stepped | union(self.columns(cls))
+
+    def returned_by(self, cls: Scope, *methods: str) -> Type:
+        """What these methods of a project class return."""
+        found = union(self.read(scope, name) for scope in self.ancestry(cls) for name in methods)
+        return union(self.read(method.scope, RETURNS) for method in pick(found, Function))
+
+    def columns(self, cls: Scope) -> list[Type]:
+        """What a NamedTuple holds, in order. Any other class has no columns."""
+        if External("typing.NamedTuple") not in self.bases(cls):
+            return []
+        return [self.read(cls, name) for name in declared_fields(cls.node)]
 
     def contents(self, type_: Type) -> Type:
         """The type itself and all that its containers hold, however deep."""

@@ -37,7 +37,7 @@ COLLECTORS = {
     *("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "aiter"),
     *("collections.deque", "itertools.islice", "asyncio.Queue", "queue.Queue"),
 }
-PICKERS = {"next", "anext", "min", "max", "random.choice"}
+PICKERS = {"next", "anext", "min", "max", "random.choice", "heapq.heappop"}
 SELF_FILLING = ("collections.Counter", "collections.defaultdict")
 _SCALARS = {
     **dict.fromkeys(["str", "repr", "format", "input", "os.getenv", "os.environ.get"], STR),
@@ -69,6 +69,8 @@ class Library:
             first, second = facts.box("list", call, union(given)), UNKNOWN
         if key := argument(call, None, "key"):
             self.apply(facts.type_of(key), [facts.iterate(first)])
+        if dotted == "sum" and boxes(second, "list"):
+            return facts.box("list", call, facts.iterate(facts.iterate(first) | second))
         if dotted in _SCALARS:
             return _SCALARS[dotted]
         if dotted in PASS_THROUGH:
@@ -93,6 +95,16 @@ class Library:
             case "filter" | "itertools.takewhile" | "itertools.dropwhile" | "itertools.filterfalse":
                 self.apply(first, [facts.iterate(second)])
                 return facts.box("list", call, facts.iterate(second) - NONE)
+            case "functools.reduce":
+                items = facts.iterate(second)
+                start = given[2] if len(given) > 2 else items
+                return start | self.apply(first, [start, items])
+            case "heapq.heappush" | "bisect.insort":
+                for box in boxes(first, "list"):
+                    facts.store(box, None, second)
+                return NONE
+            case "dataclasses.replace":
+                return first
             case "itertools.chain":
                 return facts.box("list", call, facts.iterate(union(given)))
             case "itertools.chain.from_iterable":
@@ -209,6 +221,10 @@ class Library:
                 return facts.box("list", call, facts.read(box, KEYS))
             case "items" | "most_common":
                 return self._tuples(call, [facts.read(box, KEYS), facts.load(box)])
+            case "popitem":
+                return facts.iterate(self._container_method(box, "items", call))
+            case "union" | "intersection" | "difference" | "symmetric_difference":
+                return facts.box("set", call, facts.iterate(union(given) | {box}))
             case "copy" | "encode" | "__aiter__":
                 return only(box) if writable else facts.box("list", call, facts.load(box))
             case "sort" if order := argument(call, None, "key"):

@@ -159,6 +159,13 @@ class Members:
         """What `owner[key]` gives. The key is None unless it is a literal."""
         return union([self._item(value, key) for value in owner])
 
+    def _own_item(self, cls: Scope, key: str | int | None) -> Type:
+        found = self.facts.returned_by(cls, "__getitem__")
+        if isinstance(key, str):
+            return found | union(self.facts.read(s, key) for s in self.facts.ancestry(cls))
+        columns = self.facts.columns(cls)
+        return found | union(columns if key is None else columns[key : key + 1])
+
     def _item(self, value: Value, key: str | int | None) -> Type:
         match value:
             case Box("dict" | "tuple") if not (isinstance(key, int) and key < 0):
@@ -171,8 +178,8 @@ class Members:
                 return wire.member(self.facts, value, key)
             case Wire():
                 return self.facts.iterate(only(value))
-            case Instance(scope) if isinstance(key, str):
-                return union(self.facts.read(s, key) for s in self.facts.ancestry(scope))
+            case Instance(scope):
+                return self._own_item(scope, key)
             case Unread():
                 return only(value)
             case Plain("foreign") | External():

@@ -182,7 +182,11 @@ class Statements(Expressions):
     def _entered(self, manager: Type, node: cst.BaseExpression) -> Type:
         if self.facts.calls(node, "contextlib.aclosing", "contextlib.closing"):
             return manager
-        return _first_yield(self.facts, manager)
+        entered = union(
+            self.facts.returned_by(own.scope, "__enter__", "__aenter__")
+            for own in pick(manager, Instance)
+        )
+        return entered or _first_yield(self.facts, manager)
 
     def _try(self, node: cst.Try | cst.TryStar) -> None:
         start = self.environment

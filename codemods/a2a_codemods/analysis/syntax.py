@@ -257,3 +257,14 @@ def is_fully_keyed(node: object) -> bool:
         else None
     )
     return size == len(keyed_values(node))
+
+
+def declared_fields(cls: cst.CSTNode) -> dict[str, cst.AnnAssign]:
+    """The annotated names in a class's body, in order."""
+    return {
+        line.body[0].target.value: line.body[0]
+        for line in cst.ensure_type(cls, cst.ClassDef).body.body
+        if isinstance(line, cst.SimpleStatementLine)
+        and isinstance(line.body[0], cst.AnnAssign)
+        and isinstance(line.body[0].target, cst.Name)
+    }

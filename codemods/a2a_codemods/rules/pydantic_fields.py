@@ -66,7 +66,9 @@ def adapted_alias(node: cst.Call, file: File) -> None:
     facts = file.facts
     for name in find(node, cst.Name) if facts.calls(node, *TYPE_ADAPTERS) else ():
         if sdk_names(facts.contents(facts.type_of(name))):
-            file.manual(node, f"pydantic cannot validate `{name.value}`; spell out its classes here")
+            file.manual(
+                node, f"pydantic cannot validate `{name.value}`; spell out its classes here"
+            )
 
 
 @RULE.on(cst.Name, cst.Attribute)
