@@ -126,7 +126,18 @@ def _is_kept_by_callee(file: File, node: cst.CSTNode) -> bool:
         return False
     names = file.index.find(file.index.scope(parameter), cst.Name)
     mentions = (name for name in names if name.value == parameter.name.value)
-    return any(_is_copied(file, name) and _is_stored(file, name) for name in mentions)
+    copied = [name for name in mentions if _is_copied(file, name)]
+    return any(_is_stored(file, name) or _is_built_into_variable(file, node) for name in copied)
+
+
+def _is_built_into_variable(file: File, node: cst.CSTNode) -> bool:
+    """Whether this is passed to a function that returns a message, which the caller keeps."""
+    call = file.index.call_taking(node)
+    return (
+        call is not None
+        and isinstance(file.index.parent(call), cst.Assign | cst.AnnAssign)
+        and any(map(changes.is_message, file.facts.classes(call)))
+    )
 
 
 def _is_stored(file: File, node: cst.CSTNode) -> bool:
