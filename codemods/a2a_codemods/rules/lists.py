@@ -94,6 +94,18 @@ def _escapes(file: File, node: cst.CSTNode) -> bool:
     )
 
 
+@RULE.on(cst.Call)
+def concatenate(node: cst.Call, file: File) -> str | None:
+    """`sum(lists, [])` adds them together."""
+    facts = file.facts
+    if not facts.calls(node, "sum") or len(node.args) != 2:
+        return None
+    lists, start = (arg.value for arg in node.args)
+    if not holds_repeated(facts.iterate(facts.type_of(lists))):
+        return None
+    return file.call("sum", file.call("map", "list", file.code(lists)), file.code(start))
+
+
 @RULE.on(cst.AugAssign)
 def extend(node: cst.AugAssign, file: File) -> str | None:
     type_ = file.facts.type_of(node.target)
