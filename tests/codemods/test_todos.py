@@ -36,7 +36,7 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
         ("print([t.status.state for t in [task]])", "enum-collections", DIFFERS),
         ("other.save(task.status.state)", "enum-text", DIFFERS),
         ("other.assertEqual(task.status.state, other.wanted)", "enum-text", DIFFERS),
-        ("TaskState.__members__", "enums", MANUAL),
+        ("TaskState._member_map_", "enums", MANUAL),
         ("getattr(task, other)", "probes", MANUAL),
         ("getattr(a2a.types, other)", "probes", MANUAL),
         ("card.protocol_version", "card-fields", DIFFERS),
@@ -113,3 +113,30 @@ def test_metadata_is_still_followed_into_a_helper_that_takes_many_other_things()
         f"{others}def f(task: Task):\n    show(task.metadata)\n    return TaskState.working\n"
     )
     assert ("structs", DIFFERS) in {(f.rule, f.outcome) for f in migrated.findings}
+
+
+def test_a_change_to_what_a_builder_has_copied_is_marked():
+    source = """\
+from a2a.types import Task, TaskState, TaskStatus
+
+def build(status):
+    return Task(id="t", context_id="c", status=status)
+
+status = TaskStatus(state=TaskState.working)
+task = build(status)
+status.state = TaskState.completed
+"""
+    found = {(finding.rule, finding.outcome) for finding in migrate_source(source).findings}
+    assert ("copies", DIFFERS) in found
+
+
+def test_an_alias_given_to_a_type_adapter_is_marked():
+    source = """\
+from a2a.types import Message, Task
+from pydantic import TypeAdapter
+
+Reply = Task | Message
+REPLY = TypeAdapter(Reply)
+"""
+    found = {(finding.rule, finding.outcome) for finding in migrate_source(source).findings}
+    assert ("pydantic-fields", MANUAL) in found
