@@ -185,6 +185,9 @@ class Library:
             found.append(self.facts.parsed(call))
         if owner >= STR and name in _STRING_METHODS:
             found.append(STR | set(pick(owner, Text)))
+        if owner >= STR and name == "join":
+            pieces = pick(self.facts.iterate(self.facts.type_of(key)), Wire)
+            found.append(frozenset(piece for piece in pieces if piece.encoded))
         if owner >= STR and name in ("split", "splitlines"):
             found.append(self.facts.box("list", call, STR))
         if name in ("run_until_complete", "enter_async_context", "create_task"):
