@@ -3,10 +3,12 @@ from collections.abc import Callable
 import libcst as cst
 from a2a_translator import vocabulary
 
+from a2a_codemods.analysis.syntax import keyed_values
 from a2a_codemods.analysis.uses import handlers_around, is_written
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.idioms.enums import enum_member
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk.facts import NEW, OLD
 
@@ -101,6 +103,23 @@ def removed_constant(node: cst.BaseExpression, file: File) -> str | None:
 
 
 @RULE.on(cst.Call)
-def push_sender(node: cst.Call, file: File) -> None:
-    if file.facts.symbol(node.func) == "BasePushNotificationSender":
+def push_sender(node: cst.Call, file: File) -> str | None:
+    if file.facts.symbol(node.func) != "BasePushNotificationSender":
+        return None
+    if not (file.job.serve_0_3 and file.job.derive(_sets_webhooks)):
         file.differs(node, "webhooks now receive each 1.0 event, not the whole 0.3 task")
+        return None
+    file.differs(
+        node,
+        "every webhook, a 1.0 caller's too, gets the 0.3 task after each event, "
+        "with only the history that this process has sent",
+    )
+    return call_arguments(file, node).render(file.support("WholeTaskSender"))
+
+
+def _sets_webhooks(job: Job) -> bool:
+    """Whether the project registers webhooks itself, which were then written for 0.3 tasks."""
+    facts = job.facts
+    made = (facts.symbol(call.func) for call in facts.everywhere(cst.Call))
+    keys = (key for display in facts.everywhere(cst.Dict) for key in keyed_values(display))
+    return "PushNotificationConfig" in made or "pushNotificationConfig" in keys
