@@ -2,11 +2,12 @@ import libcst as cst
 from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import alternatives, find, is_name, text_of
+from a2a_codemods.analysis.syntax import alternatives, argument, find, is_name, items_of, text_of
 from a2a_codemods.analysis.uses import is_logged, is_shown, is_written
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.idioms.classes import class_of
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
@@ -41,6 +42,11 @@ RULE = Rule(
 
 _CODES = {error.code for error in vocabulary.ERRORS}
 _ALL = changes.ERRORS | changes.ERROR_WRAPPERS | changes.CLIENT_ERRORS
+_TRANSPORT_OF = {
+    "RestTransport": "HTTP+JSON",
+    "JsonRpcTransport": "JSONRPC",
+    "A2AClient": "JSONRPC",
+}
 
 
 @RULE.on(cst.Call)
@@ -93,7 +99,8 @@ def read(node: cst.Attribute, file: File) -> str | None:
         return None
     if access.name in ("error", "root"):
         return file.code(node.value)
-    function = {"code": "error_code", "status_code": "http_status"}.get(access.name)
+    status = "rest_status" if file.job.derive(_has_rest_client) else "http_status"
+    function = {"code": "error_code", "status_code": status}.get(access.name)
     if access.name == "message" and access.owners & changes.CLIENT_ERRORS:
         _note_wording(file, node)
     return f"{file.support(function)}({file.code(node.value)})" if function else None
@@ -140,6 +147,46 @@ def caught(node: cst.BaseExpression, file: File) -> str | None:
     if error == "A2AClientError" or file.index.in_annotation(node):
         return file.sdk("A2AError")
     return file.support("AGENT_ERRORS")
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def caught_on_rest(node: cst.BaseExpression, file: File) -> str | None:
+    """On REST, an agent's errors used to arrive as HTTP errors. They now have their own classes."""
+    if (
+        file.facts.symbol(node) != "A2AClientHTTPError"
+        or not _is_matched_against(file, node)
+        or not file.job.derive(_has_rest_client)
+    ):
+        return None
+    # A2AError would take from the other handler what is meant for it.
+    if "A2AClientJSONRPCError" in map(file.facts.symbol, file.module.nodes(cst.Name)):
+        file.differs(node, "on REST, an agent's errors are no longer HTTP errors")
+        return None
+    if file.job.derive(_transports) != {"HTTP+JSON"}:
+        file.differs(node, "this now catches an agent's errors on every transport, not only REST")
+    return file.sdk("A2AError")
+
+
+def _has_rest_client(job: Job) -> bool:
+    return "HTTP+JSON" in job.derive(_transports)
+
+
+def _transports(job: Job) -> set[str]:
+    """The transports that the project's clients are set up to use."""
+    facts, found = job.facts, set()
+    for call in facts.everywhere(cst.Call):
+        name = facts.symbol(call.func)
+        if name == "ClientConfig":
+            listed = items_of(argument(call, None, "supported_transports"))
+            found |= {_transport_named(item) for item in listed} if listed else {"JSONRPC"}
+        elif name in _TRANSPORT_OF:
+            found.add(_TRANSPORT_OF[name])
+    return found
+
+
+def _transport_named(node: cst.BaseExpression) -> str:
+    is_rest = isinstance(node, cst.Attribute) and node.attr.value == "http_json"
+    return "HTTP+JSON" if is_rest else text_of(node) or ""
 
 
 @RULE.on(cst.Tuple)

@@ -29,3 +29,22 @@ def http_status(error: A2AError) -> int:
     """The HTTP status behind a client error, or 503 if there was no response."""
     status = re.search(r"HTTP (?:Error )?(\d{3})", error.message)
     return int(status[1]) if status else 503
+
+
+def rest_status(error: A2AError) -> int:
+    """The HTTP status of a REST call's error. 1.0 answers most with 400, so this goes by class."""
+    statuses = {
+        -32700: 400,
+        -32600: 400,
+        -32601: 404,
+        -32602: 422,
+        -32603: 500,
+        -32001: 404,
+        -32002: 409,
+        -32003: 501,
+        -32004: 501,
+        -32005: 415,
+        -32006: 502,
+        -32007: 404,
+    }
+    return statuses.get(error_code(error) or 0) or http_status(error)
