@@ -10,6 +10,7 @@ from a2a_codemods.analysis.servers import canned_replies
 from a2a_codemods.analysis.syntax import method_name
 from a2a_codemods.analysis.uses import compared_with, is_shown
 from a2a_codemods.analysis.values import Text, Value, Wire, pick
+from a2a_codemods.idioms.calls import survey_servers
 from a2a_codemods.project.filter import is_test
 from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import key_read
@@ -153,6 +154,23 @@ def refused(node: cst.Call, file: File) -> str | None:
     can_be_pinned = client.concern == "calls" and not any(arg.star for arg in node.args)
     is_shared = can_be_pinned and method_name(node) and file.job.derive(_lends_httpx_client)
     return with_version(file, node, "0.3") if is_shared else None
+
+
+@RULE.on(cst.Call)
+def left_reply(node: cst.Call, file: File) -> str | None:
+    """A client left on 0.3 is now answered by the SDK's 0.3 adapter, which is not quite exact."""
+    facts = file.facts
+    if method_name(node) != "json" and not facts.calls(node, "json.loads", "json.load"):
+        return None
+    replies = [value for value in pick(facts.type_of(node), Wire) if not value.encoded]
+    if not replies or not file.job.serve_0_3 or not file.job.derive(survey_servers).apps:
+        return None
+    plan = file.job.derive(make_plan)
+    clients = {plan.client(value.request) for value in replies}
+    bindings = {facts.requests[value.request].rest for value in replies}
+    if len(bindings) > 1 or not all(c.concern == "calls" and c in plan.obstacles for c in clients):
+        return None
+    return f"{file.support('mend_v03_rest' if any(bindings) else 'mend_v03')}({file.rest(node)})"
 
 
 def _lends_httpx_client(job: Job) -> bool:

@@ -48,3 +48,25 @@ def is_final(event: dict[str, Any]) -> bool:
     """Whether this is the status update with which the agent ends its stream."""
     final = {"completed", "canceled", "failed", "rejected", "input-required"}
     return kind_of(event) == "status-update" and short_name(event["status"].get("state")) in final
+
+
+def mend_v03(reply: Any) -> Any:
+    """A 1.x agent's 0.3 JSON, as a 0.3 agent wrote it: with whole numbers and `final` pauses."""
+    if isinstance(reply, list):
+        return [mend_v03(item) for item in reply]
+    if not isinstance(reply, dict):
+        return reply
+    mended = {
+        key: whole_numbers(value) if key in ("data", "metadata") else mend_v03(value)
+        for key, value in reply.items()
+    }
+    if reply.get("kind") == "status-update" and is_final(reply):
+        mended["final"] = True
+    return mended
+
+
+def mend_v03_rest(reply: Any) -> Any:
+    """A 1.x agent's 0.3 REST reply, as a 0.3 agent wrote it: with an error's message on top."""
+    if isinstance(reply, dict) and isinstance(reply.get("error"), dict):
+        return {"message": reply["error"].get("message")}
+    return reply
