@@ -1,10 +1,22 @@
 import libcst as cst
 from a2a_translator import vocabulary
 
-from a2a_codemods.analysis.syntax import alternatives, argument, items_of, text_of
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.syntax import (
+    alternatives,
+    argument,
+    items_of,
+    method_name,
+    receiver,
+    text_of,
+)
+from a2a_codemods.analysis.uses import compared_with, is_logged, is_written
+from a2a_codemods.analysis.values import Wire, pick
+from a2a_codemods.raw.reads import key_read
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.sdk import changes
 
 RULE = Rule(
     id="error-codes",
@@ -85,6 +97,35 @@ def code_test(node: cst.Comparison, file: File) -> str | None:
 def old_code(node: cst.UnaryOperation, file: File) -> None:
     if _is_affected(file, node):
         file.differs(node, _NOTE)
+
+
+def _is_passed_on(file: File, code: cst.BaseExpression) -> bool:
+    """Whether a code goes where no test of it can be widened, such as into the output."""
+    facts = file.facts
+    is_compared = compared_with(facts, code) is not None
+    return not (is_compared or is_written(facts, code) or is_logged(facts, code))
+
+
+@RULE.on(cst.Attribute)
+def sdk_code(node: cst.Attribute, file: File) -> str | None:
+    access = field_access(file.facts, node)
+    if not access or access.name != "code" or not access.owners & changes.ERRORS:
+        return None
+    if not _is_passed_on(file, node) or not file.job.derive(_sdk_continues_tasks):
+        return None
+    return f"{file.support('v03_error_code')}({file.code(node.value)})"
+
+
+@RULE.on(cst.Subscript, cst.Call)
+def raw_code(node: cst.Subscript | cst.Call, file: File) -> str | None:
+    owner = node.value if isinstance(node, cst.Subscript) else method_name(node) and receiver(node)
+    read = key_read(file.facts, owner) if owner else None
+    if not read or read.key != "code" or read.default:
+        return None
+    is_error = any(value.shape == "Error" for value in pick(file.facts.type_of(read.owner), Wire))
+    if not is_error or not _is_passed_on(file, node) or not file.job.derive(_continues_tasks):
+        return None
+    return f"{file.support('v03_code')}({file.code(read.owner)})"
 
 
 @RULE.on(cst.Call)

@@ -4,6 +4,8 @@ from typing import Any
 from a2a.client import A2AClientError
 from a2a.utils.errors import JSON_RPC_ERROR_CODE_MAP, A2AError
 
+from a2a_codemods.runtime.wire import v03_code
+
 # What an agent can answer with, as opposed to a failure to reach it.
 AGENT_ERRORS = tuple(JSON_RPC_ERROR_CODE_MAP)
 
@@ -23,6 +25,11 @@ def error_code(error: A2AError) -> int | None:
     """The JSON-RPC code of an agent's error, or None if the agent was not reached."""
     other = _OTHER_CODE.match(error.message)
     return JSON_RPC_ERROR_CODE_MAP.get(type(error), int(other[1]) if other else None)
+
+
+def v03_error_code(error: A2AError) -> Any:
+    """The code of an agent's error, as `v03_code` gives it."""
+    return v03_code({"code": error_code(error), "message": error.message})
 
 
 def http_status(error: A2AError) -> int:

@@ -70,3 +70,9 @@ def mend_v03_rest(reply: Any) -> Any:
     if isinstance(reply, dict) and isinstance(reply.get("error"), dict):
         return {"message": reply["error"].get("message")}
     return reply
+
+
+def v03_code(error: dict[str, Any]) -> Any:
+    """A JSON-RPC error's code, where a finished task is still -32602 and not 1.0's -32004."""
+    is_finished = error.get("code") == -32004 and "terminal state" in error.get("message", "")
+    return -32602 if is_finished else error.get("code")
