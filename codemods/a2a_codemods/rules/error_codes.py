@@ -23,7 +23,8 @@ RULE = Rule(
     reason="""
         A message to a finished task is refused with -32004, where it used to be -32602, whichever
         version the caller speaks. In a client that continues tasks, a test for the
-        old code accepts both, and any other mention of it is marked.
+        old code accepts both, and any other mention of it is marked. A code that is printed or
+        passed on is turned back into the old one.
     """,
     before="""
         import httpx

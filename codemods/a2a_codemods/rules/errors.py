@@ -17,7 +17,8 @@ RULE = Rule(
     reason="""
         Errors are exceptions in their own right, with no wrapper and no `.code`. A client raises
         the agent's error itself, which is no `A2AClientError`; that class now means only that
-        the agent could not be reached.
+        the agent could not be reached. On REST, a handler of HTTP errors goes on catching the
+        agent's errors too.
     """,
     before="""
         from a2a.client import A2AClientError

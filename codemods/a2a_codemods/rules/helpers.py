@@ -17,7 +17,8 @@ RULE = Rule(
     reason="""
         The convenience functions moved to `a2a.helpers`, and some are gone. `media_type` was put
         among their positional parameters, where a context id or a description would land in it,
-        so the `signatures` rule names such arguments.
+        so the `signatures` rule names such arguments. A project that registers its own webhooks
+        gets a push sender that goes on posting whole 0.3 tasks.
     """,
     before="""
         from a2a.client import create_text_message_object

@@ -26,7 +26,8 @@ RULE = Rule(
     reason="""
         A client with no SDK has its methods, paths, headers, payloads and reads changed together.
         If any part cannot be followed, all of it is left speaking 0.3, which a migrated agent
-        still answers, and the obstacle is named.
+        still answers, and the obstacle is named. If the project has an agent, such a client's
+        replies are mended where the SDK's 0.3 adapter is not exact.
     """,
     before="""
         import httpx
