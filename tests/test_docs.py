@@ -29,7 +29,7 @@ def blocks(name, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text(name), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/in-process.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/in-process.md", "docs/codemods.md"])
 def test_python_examples_run(page):
     program = "\n".join(blocks(page, "python"))
     assert "assert" in program
