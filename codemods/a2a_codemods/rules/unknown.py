@@ -2,12 +2,14 @@ import libcst as cst
 
 from a2a_codemods.analysis.deductions import ROOT_MEMBERS, imports_sdk
 from a2a_codemods.analysis.fields import is_shared, possible_access
+from a2a_codemods.analysis.suspects import Suspects
 from a2a_codemods.analysis.syntax import argument, path_of, text_of
 from a2a_codemods.analysis.uses import Use, is_written, use_of
 from a2a_codemods.analysis.values import FOREIGN, is_vague
 from a2a_codemods.idioms.classes import class_test
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 
@@ -42,19 +44,29 @@ _SUSPECT = {("root", member) for member in ROOT_MEMBERS} | {
 @RULE.on(cst.Attribute, anywhere=True)
 def untraced(node: cst.Attribute, file: File) -> None:
     inner = node.value
-    if not isinstance(inner, cst.Attribute) or (inner.attr.value, node.attr.value) not in _SUSPECT:
-        return
+    if isinstance(inner, cst.Attribute) and _is_untraced_pair(file, inner, node):
+        _flag(file, inner.value, f".{inner.attr.value}.{node.attr.value}")
+    elif file.job.derive(_suspects).is_suspect(node):
+        _flag(file, inner, f".{node.attr.value}")
+
+
+def _suspects(job: Job) -> Suspects:
+    return Suspects(job.facts)
+
+
+def _is_untraced_pair(file: File, inner: cst.Attribute, node: cst.Attribute) -> bool:
+    if (inner.attr.value, node.attr.value) not in _SUSPECT:
+        return False
     owner = file.facts.type_of(inner.value)
     if inner.attr.value == "root":
         owner -= FOREIGN
     elif use_of(file.facts, node) is Use.INSPECTED and not _reads_enum_text(file, node):
-        return
-    if (
+        return False
+    return (
         is_vague(owner)
         and not file.facts.type_of(inner) - FOREIGN
         and imports_sdk(file.facts, file.module)
-    ):
-        _flag(file, inner.value, f".{inner.attr.value}.{node.attr.value}")
+    )
 
 
 def _reads_enum_text(file: File, node: cst.Attribute) -> bool:
