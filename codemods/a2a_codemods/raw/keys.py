@@ -11,6 +11,7 @@ from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import items_of, text_of
 from a2a_codemods.analysis.uses import is_tested
 from a2a_codemods.analysis.values import Wire, pick
+from a2a_codemods.idioms.finality import note_if_auth_is_asked
 from a2a_codemods.raw.plan import Edit
 from a2a_codemods.raw.reads import KeyRead
 from a2a_codemods.rewrite.file import File
@@ -92,8 +93,12 @@ class Reading:
         if read.key == "final" and self._is_event:
             if read.is_test:
                 return read.node, lambda file: read.answering(self._is(file, "status-update"))
-            return read.node, lambda file: f"{file.support('is_final')}({file.code(read.owner)})"
+            return read.node, self._final
         return (read.node, self._file) if read.key == "file" and is_part else None
+
+    def _final(self, file: File) -> str:
+        note_if_auth_is_asked(file, self.read.node)
+        return f"{file.support('is_final')}({file.code(self.read.owner)})"
 
     def _is(self, file: File, kind: str) -> str:
         return f"{file.support('kind_of')}({file.code(self.read.owner)}) == {file.text(kind)}"

@@ -16,6 +16,7 @@ from a2a_codemods.analysis.values import is_vague
 from a2a_codemods.idioms.calls import call_arguments, construct, survey_servers
 from a2a_codemods.idioms.enums import constant_value
 from a2a_codemods.idioms.fields import assigned_field
+from a2a_codemods.idioms.finality import note_if_auth_is_asked
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
@@ -86,11 +87,6 @@ def _reads_final(job: Job) -> bool:
     )
 
 
-def _asks_for_auth(job: Job) -> bool:
-    names = (node.attr for node in job.facts.everywhere(cst.Attribute))
-    return any(is_name(name, "auth_required", "requires_auth") for name in names)
-
-
 def _states_in(file: File, node: cst.BaseExpression | None) -> list[str]:
     """The states that a status or a state can be; none unless all of them are known."""
     match node:
@@ -148,8 +144,7 @@ def final(node: cst.Attribute, file: File) -> str | None:
     access = field_access(file.facts, node)
     if not access or not access.is_of(_EVENT, "final") or is_written(file.facts, node):
         return None
-    if file.job.derive(_asks_for_auth):
-        file.differs(node, "an `auth-required` update never counts as final now")
+    note_if_auth_is_asked(file, node)
     return f"{file.operand(node.value)}.status.state in {file.support('FINAL_STATES')}"
 
 
