@@ -2,10 +2,21 @@ import libcst as cst
 
 from a2a_codemods.analysis.fields import possible_access, unwrapped
 from a2a_codemods.analysis.members import Members
-from a2a_codemods.analysis.syntax import argument, is_name, text_of
-from a2a_codemods.analysis.values import ANYTHING, FOREIGN, NONE, UNKNOWN, Instance, Mock, Sdk, has
+from a2a_codemods.analysis.syntax import argument, is_name, method_name, receiver, text_of
+from a2a_codemods.analysis.values import (
+    ANYTHING,
+    FOREIGN,
+    NONE,
+    UNKNOWN,
+    Instance,
+    Mock,
+    Sdk,
+    has,
+    sdk_names,
+    union,
+)
 from a2a_codemods.idioms.classes import as_attribute, class_test, note_if_only_wrapped
-from a2a_codemods.idioms.enums import int_enum
+from a2a_codemods.idioms.enums import enum_function, int_enum
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -128,3 +139,36 @@ def computed_class(node: cst.Call, file: File) -> None:
         return
     if file.facts.external(argument(node, 0)) == "a2a.types":
         file.manual(node, "a class looked up by name may be gone, and no longer takes 0.3 JSON")
+
+
+@RULE.on(cst.Call, anywhere=True)
+def getter(node: cst.Call, file: File) -> str | None:
+    """An `attrgetter` that is handed to a function along with the messages that it will read."""
+    facts = file.facts
+    if not facts.calls(node, "operator.attrgetter") or not (user := file.index.call_taking(node)):
+        return None
+    given = union(facts.type_of(arg.value) for arg in user.args)
+    if method_name(user) == "sort":
+        given |= facts.type_of(receiver(user))
+    models = sorted(filter(changes.is_message, sdk_names(facts.iterate(given))))
+    is_key = argument(user, None, "key") is node
+    for path in filter(None, (text_of(arg.value) for arg in node.args)):
+        for kept, rest in (_unchanged_prefix(model, path.split(".")) for model in models):
+            is_enum = kept in changes.INT_ENUMS
+            if is_enum and rest == ["value"] and len(node.args) == 1:
+                as_text = enum_function(file, kept, "{}_text")
+                return f"lambda item: {as_text}(item.{path.removesuffix('.value')})"
+            # The order of enums as sort keys has a rule of its own.
+            if rest or (is_enum and not is_key):
+                file.manual(node, f"`{path}` has changed; read it in a lambda, as 1.x has it")
+    return None
+
+
+def _unchanged_prefix(model: str, path: list[str]) -> tuple[str, list[str]]:
+    """The class reached by following fields that read as they did, and the rest of the path."""
+    field = OLD[model].fields.get(path[0]) if path else None
+    if not field or field.optional or field.bare_type == changes.STRUCT_TYPE:
+        return model, path
+    if changes.new_field_name(model, path[0]) != path[0] or not changes.new_field(model, path[0]):
+        return model, path
+    return _unchanged_prefix(field.bare_type, path[1:])
