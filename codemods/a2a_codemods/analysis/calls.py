@@ -277,6 +277,7 @@ class Calls:
             elif arg.keyword and params.star_kwarg:
                 self.facts.store(Box("dict", params.star_kwarg), name, given)
             elif isinstance(params.star_arg, cst.Param):
+                self.facts.variadic[arg.value] = params.star_arg
                 items = self.facts.iterate(given) if arg.star else given
                 self.facts.store(Box("list", params.star_arg), None, items)
             elif arg.star:

@@ -88,6 +88,8 @@ class Facts:
         self.slots: dict[cst.CSTNode, Slot] = {}
         # The parameter or field in the project that each argument is given to.
         self.parameters: dict[cst.CSTNode, cst.Param | cst.AnnAssign] = {}
+        # The `*args` in the project that each surplus argument is gathered into.
+        self.variadic: dict[cst.CSTNode, cst.Param] = {}
         self.requests: dict[cst.Call, Request] = {}
         # The expression inside each quoted annotation.
         self.quoted: dict[cst.CSTNode, cst.BaseExpression] = {}

@@ -121,7 +121,7 @@ def _copied_in(file: File, statement: cst.CSTNode) -> Iterator[cst.Name | cst.At
 
 def _is_kept_by_callee(file: File, node: cst.CSTNode) -> bool:
     """Whether the project's function that this is passed to copies it into a message of its own."""
-    parameter = file.facts.parameters.get(node)
+    parameter = file.facts.parameters.get(node) or file.facts.variadic.get(node)
     if not isinstance(parameter, cst.Param):
         return False
     names = file.index.find(file.index.scope(parameter), cst.Name)
@@ -151,10 +151,14 @@ def _is_copied(file: File, node: cst.CSTNode) -> bool:
     parent, slot = file.index.parent(node), file.facts.slots.get(node)
     if isinstance(parent, cst.Element):
         return _is_copied(file, file.index.parent(parent))
-    if slot and slot.name in _WRAPPED:
-        call = file.index.call_taking(node)
+    call = file.index.call_taking(node)
+    if (slot and slot.name in _WRAPPED) or file.facts.calls(call, "list"):
         return call is not None and _is_copied(file, call)
-    return slot is not None and (changes.is_message(slot.owner) or slot.owner.startswith("new_"))
+    if not slot:
+        # A constructor that goes through the 0.3 model has no slots, but copies all the same.
+        is_named = isinstance(parent, cst.Arg) and parent.value is node and not parent.star
+        return is_named and call is not None and changes.is_message(file.facts.symbol(call.func))
+    return changes.is_message(slot.owner) or slot.owner.startswith("new_")
 
 
 def _is_shared_later(
