@@ -12,7 +12,7 @@ from a2a_codemods.analysis.syntax import (
     receiver,
 )
 from a2a_codemods.analysis.uses import handlers_around, is_logged, is_shown
-from a2a_codemods.analysis.values import Box, Sdk, has, sdk_names
+from a2a_codemods.analysis.values import Box, Class, Sdk, SdkName, has, pick, sdk_names
 from a2a_codemods.idioms.calls import as_constructor, call_arguments, call_id, survey_servers
 from a2a_codemods.idioms.old_json import is_convertible, old_model, parse_old_json
 from a2a_codemods.raw.reads import key_read
@@ -118,6 +118,33 @@ def load(node: cst.Call, file: File) -> str | None:
         file.facts.slots[source] = Slot(model, "root", model)
         return file.code(source)
     return parse_old_json(file, model, file.code(source), is_served=_serves(file))
+
+
+@RULE.on(cst.Call)
+def load_chosen_class(node: cst.Call, file: File) -> str | None:
+    """`CLASSES[kind].model_validate(row)` or `cls(**row)`, where the class is one of several."""
+    method = method_name(node) or ""
+    is_load = method in changes.LOAD_METHODS
+    if not is_load and [arg.star for arg in node.args] != ["**"]:
+        return None
+    cls = receiver(node) if is_load else node.func
+    type_ = file.facts.type_of(cls)
+    models = {value.name for value in pick(type_, SdkName) if OLD[value.name].kind == "model"}
+    if not models or file.facts.symbol(cls):
+        return None
+    source = argument(node, 0, "obj") if is_load else node.args[0].value
+    is_alike = all(
+        changes.successor(m) == m and is_convertible(m) and m not in changes.ENVELOPES
+        for m in models
+    )
+    if not source or not is_alike or has(type_, Class):
+        file.manual(node, "these classes no longer all read 0.3 JSON; load each one by its name")
+        return None
+    old = f"{file.support('v03_model')}({file.code(cls)})"
+    if "json" in method or "raw" in method:
+        loaded = Arguments(file, node, []).render(f"{old}.{method}")
+        return file.call(file.support("from_v03"), loaded)
+    return file.call(file.support("parse_v03"), old, file.code(source))
 
 
 def _serves(file: File) -> bool:

@@ -124,6 +124,11 @@ def from_v03(model: Any, *card_versions: str) -> Any:
     return converted
 
 
+def v03_model(cls: type) -> Any:
+    """The pydantic class that reads A2A 0.3 JSON for this 1.x class."""
+    return getattr(v03, cls.__name__)
+
+
 def parse_v03(model: type[BaseModel], data: Any, *card_versions: str) -> Any:
     """Validate a dict in the shape of A2A 0.3 JSON, which may hold 1.x values, and convert it."""
     if isinstance(data, ProtoMessage):
