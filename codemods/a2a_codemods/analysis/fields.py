@@ -72,6 +72,9 @@ def field_access(facts: Facts, node: cst.CSTNode | None) -> Access | None:
 def possible_access(facts: Facts, node: cst.CSTNode | None) -> Access | None:
     if type(node) is not cst.Attribute or not (classes := facts.classes(node.value)):
         return None
+    if "A2AClientError" in classes:
+        # Whoever catches the base class may read what only its subclasses have.
+        classes = classes | changes.CLIENT_ERRORS
     found = {owner: OLD[owner].field_named(node.attr.value) for owner in unwrapped(classes)}
     owners = frozenset(owner for owner, name in found.items() if name)
     return Access(owners, found[min(owners)] or "") if owners else None

@@ -103,7 +103,7 @@ class Members:
         symbol = OLD[owner]
         if symbol.kind == "enum":
             return STR if name in ("value", "name") else UNKNOWN
-        if (owner, name) == ("A2AClientJSONRPCError", "error"):
+        if owner in ("A2AClientError", "A2AClientJSONRPCError") and name == "error":
             return only(Sdk("JSONRPCError"))
         if owner == "Part" and name not in symbol.fields and not name.startswith("model_"):
             # Code that copes with a part whether or not it is wrapped reads through the wrapper.

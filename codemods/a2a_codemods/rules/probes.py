@@ -18,6 +18,7 @@ from a2a_codemods.analysis.values import (
 from a2a_codemods.idioms.classes import as_attribute, class_test, note_if_only_wrapped
 from a2a_codemods.idioms.enums import enum_function, int_enum
 from a2a_codemods.idioms.motion import is_repeatable
+from a2a_codemods.idioms.old_json import is_convertible
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
@@ -52,6 +53,10 @@ def _attribute_test(file: File, subject: cst.BaseExpression, name: str) -> str |
         if name not in ("value", "name"):
             return None
         return "True" if type_ == {Sdk(enum)} else f"isinstance({file.code(subject)}, int)"
+    if name == "status_code" and classes & changes.CLIENT_ERRORS:
+        return f"{file.support('has_http_status')}({file.code(subject)})"
+    if name == "error" and classes & changes.CLIENT_ERRORS:
+        return f"isinstance({file.code(subject)}, {file.support('AGENT_ERRORS')})"
     models = {cls for cls in classes if OLD[cls].kind == "model" or cls in changes.ERROR_WRAPPERS}
     is_model_method = name in changes.MODEL_METHODS
     if name != "root" and not is_model_method:
@@ -124,13 +129,36 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
 
 
 @RULE.on(cst.Call)
-def computed_name(node: cst.Call, file: File) -> None:
+def computed_name(node: cst.Call, file: File) -> str | None:
     facts = file.facts
     is_named = facts.calls(node, "getattr", "hasattr") and text_of(argument(node, 1))
     if is_named or not facts.calls(node, "getattr", "hasattr", "setattr", "vars"):
-        return
-    if any(map(changes.is_message, facts.classes(argument(node, 0)))):
-        file.manual(node, "fields have changed, and are never None; name the field instead")
+        return None
+    models = set(filter(changes.is_message, facts.classes(argument(node, 0))))
+    if not models:
+        return None
+    if _only_asks_if_set(file, node) and all(
+        is_convertible(model) and model not in changes.PARTS for model in models
+    ):
+        subject, *others = (file.code(arg.value) for arg in node.args)
+        return file.call(file.code(node.func), f"{file.support('to_v03')}({subject})", *others)
+    file.manual(node, "fields have changed, and are never None; name the field instead")
+    return None
+
+
+def _only_asks_if_set(file: File, node: cst.Call) -> bool:
+    """Whether the 0.3 model can answer, because no value of its own gets any further."""
+    if any(arg.star for arg in node.args):
+        return False
+    match file.index.parent(node):
+        case (
+            cst.Comparison(comparisons=[cst.ComparisonTarget(comparator=cst.Name(value="None"))])
+            | cst.UnaryOperation(operator=cst.Not())
+            | cst.If()
+            | cst.CompIf()
+        ):
+            return file.facts.calls(node, "getattr", "hasattr")
+    return file.facts.calls(node, "hasattr")
 
 
 @RULE.on(cst.Call, anywhere=True)

@@ -55,3 +55,10 @@ def rest_status(error: A2AError) -> int:
         -32007: 404,
     }
     return statuses.get(error_code(error) or 0) or http_status(error)
+
+
+def has_http_status(error: object) -> bool:
+    """Whether a request failed in HTTP or on the network, other than by timing out."""
+    return isinstance(error, A2AClientError) and bool(
+        re.search(r"HTTP (?:Error )?\d{3}|Network communication error", error.message)
+    )
