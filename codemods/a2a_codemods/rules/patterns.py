@@ -151,7 +151,14 @@ class _Case:
                 has_field(self.file, subject, f) for f in changes.PART_CONTENT.get(model, ())
             ]:
                 self.guards.append(tests[0] if len(tests) == 1 else f"({' or '.join(tests)})")
-        patterns.pop("kind", None)
+        if kind := _variable(patterns.pop("kind", None)):
+            self._after(kind, self.file.text(str(OLD[model].fields["kind"].default)))
+        if is_final := _variable(patterns.get("final")):
+            del patterns["final"]
+            self._after(is_final, f"{subject}.status.state in {self.file.support('FINAL_STATES')}")
+        if timestamp := _variable(patterns.get("timestamp")):
+            del patterns["timestamp"]
+            self._after(timestamp, f"{self.file.support('timestamp_text')}({subject})")
         if isinstance(final := patterns.get("final"), cst.MatchSingleton):
             del patterns["final"]
             operator = "in" if is_name(final.value, "True") else "not in"
