@@ -97,18 +97,34 @@ class RequestPlanner:
         prefixes = [text for text in texts if wire.is_version_prefix(text.value)]
         # A helper that is handed its route may be handed others, which need their /v1.
         is_handed = any(index.scope(text.node) is not index.scope(self.call) for text in bare)
-        if bare and (is_handed or not prefixes):
+        if bare and (not prefixes or (is_handed and not self._is_only_handed(bare))):
             self._refuse("the /v1 of its URL could not be followed")
         for prefix in prefixes if bare else ():
             self._drop_prefix(prefix)
+
+    def _is_only_handed(self, routes: list[Text]) -> bool:
+        """Whether every call of the function that sends this request spells out one of these."""
+        written = {route.node for route in routes}
+        callers = self._callers(self.facts.index.scope(self.call))
+        return bool(callers) and all(
+            any(arg.value in written for arg in call.args) for call in callers
+        )
+
+    def _callers(self, helper: cst.CSTNode) -> list[cst.Call]:
+        return [
+            call
+            for call in self.facts.everywhere(cst.Call)
+            if any(f.scope.node is helper for f in pick(self.facts.type_of(call.func), Function))
+        ]
 
     def _drop_prefix(self, prefix: Text) -> None:
         parent, field, _ = self.facts.index.places[prefix.node]
         if not isinstance(parent, cst.Assign | cst.AnnAssign | cst.BinaryOperation | cst.Return):
             self._refuse(f"{self.plan.quote(prefix.node)} may be only one of its URLs")
-        if prefix.value == "/v1" and isinstance(parent, cst.BinaryOperation) and field == "right":
+        if prefix.value == "/v1" and isinstance(parent, cst.BinaryOperation):
             self.claimed.add(prefix)
-            self.plan.edit(self.clients, parent, lambda file: file.code(parent.left))
+            rest = parent.left if field == "right" else parent.right
+            self.plan.edit(self.clients, parent, lambda file: file.code(rest))
         else:
             self._edit_text(prefix, lambda code: "".join(code.rsplit("/v1", 1)))
 
@@ -174,11 +190,8 @@ class RequestPlanner:
         """Parameters that a helper takes as `**params` are written in its callers' keywords."""
         self._members(box)
         assert isinstance(box.origin, cst.Param)
-        helper = self.facts.index.scope(box.origin)
-        for call in self.facts.everywhere(cst.Call):
-            functions = pick(self.facts.type_of(call.func), Function)
-            is_caller = any(f.scope.node is helper for f in functions)
-            if is_caller and argument(call, None, "historyLength"):
+        for call in self._callers(self.facts.index.scope(box.origin)):
+            if argument(call, None, "historyLength"):
                 edit = functools.partial(_edit_dict, display=call, change=_drop_zero_length)
                 self.plan.edit(self.clients, call, edit)
 
