@@ -1,4 +1,7 @@
 import pytest
+from click.testing import CliRunner
+
+from a2a_codemods.cli import main
 
 RAISED = ">=1.4.1,<2"
 
@@ -57,3 +60,9 @@ def test_an_installed_package_that_pins_the_sdk_is_named(project, codemod):
     warning = codemod(".").stderr
     assert "The installed framework requires a2a-sdk<0.4,>=0.3" in warning
     assert "a2a_shims" in warning
+
+
+def test_a_script_with_no_dependency_file_hears_what_is_no_longer_installed(tmp_path):
+    script = tmp_path / "main.py"
+    script.write_text("import httpx_sse\nfrom a2a.types import Role\nrole = Role.user\n")
+    assert "no longer installs httpx_sse" in CliRunner().invoke(main, [str(script)]).output

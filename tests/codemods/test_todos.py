@@ -1,6 +1,7 @@
 """What cannot be rewritten faithfully is marked, at the statement concerned."""
 
 import pytest
+
 from a2a_codemods import Outcome, migrate_source
 
 DIFFERS, MANUAL = Outcome.DIFFERS, Outcome.MANUAL
@@ -140,3 +141,16 @@ REPLY = TypeAdapter(Reply)
 """
     found = {(finding.rule, finding.outcome) for finding in migrate_source(source).findings}
     assert ("pydantic-fields", MANUAL) in found
+
+
+def test_text_that_is_not_base64_is_marked_where_a_helper_takes_it():
+    source = """\
+from a2a.types import FilePart, FileWithBytes
+
+def attach(content):
+    return FilePart(file=FileWithBytes(bytes=content))
+
+attach({!r})
+"""
+    assert "not valid base64" in migrate_source(source.format("data==")).code
+    assert "TODO" not in migrate_source(source.format("ZGF0YQ==")).code

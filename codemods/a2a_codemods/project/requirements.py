@@ -115,6 +115,17 @@ def update(path: Path, text: str, imported: Collection[str]) -> tuple[str, list[
     return "\n".join(lines), findings
 
 
+def no_longer_installed(source: str) -> list[Finding]:
+    """For migrated code with no dependency file, in which these could be added."""
+    advice = "a2a-sdk no longer installs {}; install it yourself"
+    return [
+        Finding(number, RULE.id, Outcome.DIFFERS, advice.format(name))
+        for number, line in enumerate(source.split("\n"), 1)
+        for name in ONCE_INSTALLED
+        if line.split()[:2] in (["import", name], ["from", name])
+    ]
+
+
 def update_commands(text: str) -> tuple[str, list[Finding]]:
     """The text with the SDK raised in each shell command that installs it."""
     findings = []

@@ -132,6 +132,10 @@ def _links_to_0_3(links: Iterable[Path]) -> Iterator[Change]:
 
 
 def _update_requirements(changes: list[Change]) -> None:
+    if not any(requirements.names_the_sdk(change.after) for change in changes):
+        for change in changes:
+            if change.after != change.before:
+                change.findings += requirements.no_longer_installed(change.after)
     for change in changes:
         if change.error or not requirements.names_the_sdk(change.after):
             continue

@@ -3,7 +3,14 @@ import re
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import argument, is_name, method_name, path_of, receiver
+from a2a_codemods.analysis.syntax import (
+    argument,
+    is_name,
+    method_name,
+    parameters_of,
+    path_of,
+    receiver,
+)
 from a2a_codemods.analysis.uses import Use, use_of
 from a2a_codemods.idioms.fields import has_field
 from a2a_codemods.rewrite.file import File
@@ -64,11 +71,23 @@ def write(node: cst.BaseExpression, file: File) -> str | None:
 
 
 def _literals(file: File, node: cst.BaseExpression) -> list[str]:
-    """The text that a literal, or a variable that is assigned literals, can hold."""
+    """The literals that the value is, or is assigned, or is passed as a parameter."""
     assignments = file.index.find(file.index.scope(node), cst.Assign)
     values = [a.value for a in assignments if path_of(a.targets[0].target) == (path_of(node) or "")]
+    if function := file.index.enclosing(node, cst.FunctionDef):
+        values += _passed(file, function, path_of(node))
     strings = [v.evaluated_value for v in (node, *values) if isinstance(v, cst.SimpleString)]
     return [text.decode("latin-1") if isinstance(text, bytes) else text for text in strings]
+
+
+def _passed(file: File, function: cst.FunctionDef, name: str | None) -> list[cst.BaseExpression]:
+    """What the calls in the function's own module give for this parameter."""
+    names = [parameter.name.value for parameter in parameters_of(function)]
+    if name is None or name not in names:
+        return []
+    calls = file.index.find(file.module.tree, cst.Call)
+    own = (call for call in calls if is_name(call.func, function.name.value))
+    return [value for call in own if (value := argument(call, names.index(name), name))]
 
 
 @RULE.on(cst.Call)
