@@ -5,8 +5,8 @@ import contextlib
 import time
 
 import httpx
-from a2a_shims import TranslatingTransport
 
+from a2a_shims import TranslatingTransport
 from tests.interop.sdks import JSONRPC, PY3
 from tests.interop.servers import start_agent
 

@@ -6,8 +6,9 @@ import timeit
 
 from a2a.compat.v0_3 import conversions, types
 from a2a.types import Task
-from a2a_translator import downgrade, upgrade
 from google.protobuf import json_format
+
+from a2a_translator import downgrade, upgrade
 
 from . import documents
 from .report import duration, ratio, row, table

@@ -4,8 +4,8 @@ import asyncio
 import time
 
 import httpx
-from a2a_translator.vocabulary import CARD_PATH
 
+from a2a_translator.vocabulary import CARD_PATH
 from tests.interop.processes import HOST
 from tests.interop.servers import start_sidecar
 

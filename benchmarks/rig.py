@@ -11,8 +11,8 @@ from pathlib import Path
 
 import aiohttp
 import psutil
-from a2a_translator import downgrade, upgrade
 
+from a2a_translator import downgrade, upgrade
 from tests.environments import ROOT
 from tests.interop.processes import HOST, free_port, running
 from tests.interop.servers import Server

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-from a2a_translator.report import LossCode
 
+from a2a_translator.report import LossCode
 from tools import doc_tables
 
 from .environments import NEW_SDK, OLD_SDK, ROOT, sdk_python
@@ -29,7 +29,9 @@ def blocks(name, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text(name), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/in-process.md", "docs/codemods.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/library.md", "docs/in-process.md", "docs/codemods.md"]
+)
 def test_python_examples_run(page):
     program = "\n".join(blocks(page, "python"))
     assert "assert" in program

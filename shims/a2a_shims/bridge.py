@@ -5,6 +5,15 @@ import contextlib
 from contextlib import aclosing
 from typing import Final
 
+from a2a_shims import push_configs
+from a2a_shims.agents.agent import Agent, Profile
+from a2a_shims.calls import Call, Events, extensions_of
+from a2a_shims.cards import Cards
+from a2a_shims.listing.tasks import TaskListing
+from a2a_shims.session import Session, trim_history
+from a2a_shims.streams import StreamRules
+from a2a_shims.subscriptions import Subscription, Subscriptions
+from a2a_shims.webhooks.relay import Relay
 from a2a_translator import vocabulary as words
 from a2a_translator.card import Card
 from a2a_translator.faults import Fault
@@ -20,16 +29,6 @@ from a2a_translator.params import (
 )
 from a2a_translator.reader import Result
 from a2a_translator.vocabulary import STATES
-
-from a2a_shims import push_configs
-from a2a_shims.agents.agent import Agent, Profile
-from a2a_shims.calls import Call, Events, extensions_of
-from a2a_shims.cards import Cards
-from a2a_shims.listing.tasks import TaskListing
-from a2a_shims.session import Session, trim_history
-from a2a_shims.streams import StreamRules
-from a2a_shims.subscriptions import Subscription, Subscriptions
-from a2a_shims.webhooks.relay import Relay
 
 # After its last event an agent gets this long to close, so that its connection can be reused.
 _LINGER: Final = 0.5

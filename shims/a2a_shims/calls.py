@@ -4,6 +4,9 @@ import time
 from collections.abc import AsyncGenerator
 from typing import Final, Protocol
 
+from msgspec import Struct, field
+
+from a2a_shims.http import Headers, Request
 from a2a_translator.model import Event
 from a2a_translator.params import Params
 from a2a_translator.reader import Result
@@ -16,9 +19,6 @@ from a2a_translator.vocabulary import (
     Operation,
     Version,
 )
-from msgspec import Struct, field
-
-from a2a_shims.http import Headers, Request
 
 # Events come in the batches in which they arrived. An empty batch is a keep-alive.
 Events = AsyncGenerator[list[Event], None]

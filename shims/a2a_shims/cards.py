@@ -10,14 +10,6 @@ from email.utils import formatdate
 from typing import Final
 from urllib.parse import urlsplit
 
-from a2a_translator import vocabulary as words
-from a2a_translator.card import Card, Interface
-from a2a_translator.faults import Fault
-from a2a_translator.jsontext import encode
-from a2a_translator.report import Loss, TranslationError
-from a2a_translator.vocabulary import GRPC, JSONRPC, REST, Version
-from a2a_translator.writers import cards
-
 from a2a_shims.agents.agent import Agent, Profile
 from a2a_shims.agents.http_link import NOT_FROM_THE_AGENT
 from a2a_shims.bindings.base import declared_version
@@ -26,6 +18,13 @@ from a2a_shims.calls import Call
 from a2a_shims.credentials import Credentials
 from a2a_shims.http import Headers, Request, Response, json_response, without
 from a2a_shims.settings import Settings
+from a2a_translator import vocabulary as words
+from a2a_translator.card import Card, Interface
+from a2a_translator.faults import Fault
+from a2a_translator.jsontext import encode
+from a2a_translator.report import Loss, TranslationError
+from a2a_translator.vocabulary import GRPC, JSONRPC, REST, Version
+from a2a_translator.writers import cards
 
 _ORDER: Final[dict[int, tuple[Version, ...]]] = {1: ("0.3", "1.0"), 2: ("1.0", "0.3"), 3: ("1.0",)}
 _INTERNAL_NAME: Final = re.compile(r"[^.]+|.+\.(local|localhost|internal|svc|lan)")

@@ -2,9 +2,8 @@
 
 from urllib.parse import parse_qsl, urlencode
 
-from a2a_translator.card import Card
-
 from a2a_shims.http import Request
+from a2a_translator.card import Card
 
 
 class Credentials:

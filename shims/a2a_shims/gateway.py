@@ -6,10 +6,6 @@ from datetime import date, datetime, timezone
 from email.utils import format_datetime
 from typing import Final, TypeVar
 
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
-from a2a_translator.vocabulary import CARD_PATH, JSONRPC, OLD_CARD_PATH, REST
-
 from a2a_shims.agents.agent import Agent, Profile
 from a2a_shims.agents.directory import Directory
 from a2a_shims.agents.discovery import GrpcAgent
@@ -29,6 +25,9 @@ from a2a_shims.settings import Settings
 from a2a_shims.webhooks.delivery import Deliveries
 from a2a_shims.webhooks.relay import Relay
 from a2a_shims.webhooks.tickets import RELAY_PATH
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.vocabulary import CARD_PATH, JSONRPC, OLD_CARD_PATH, REST
 
 log: Final = logging.getLogger(__name__)
 T = TypeVar("T")

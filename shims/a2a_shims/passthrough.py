@@ -4,16 +4,6 @@ import re
 from collections.abc import AsyncIterator
 from typing import Final
 
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
-from a2a_translator.jsontext import encode
-from a2a_translator.model import ArtifactUpdate, Status, StatusUpdate, Task
-from a2a_translator.params import SendParams
-from a2a_translator.reader import Result
-from a2a_translator.report import TranslationError
-from a2a_translator.sse import FrameReader
-from a2a_translator.vocabulary import Version
-
 from a2a_shims.agents.agent import Agent, Profile
 from a2a_shims.agents.endpoint import Endpoint
 from a2a_shims.agents.replies import NotUnderstood, Replies, Unreachable
@@ -24,6 +14,15 @@ from a2a_shims.listing.tasks import TaskListing
 from a2a_shims.session import Session
 from a2a_shims.subscriptions import Subscriptions
 from a2a_shims.webhooks.relay import Relay
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.jsontext import encode
+from a2a_translator.model import ArtifactUpdate, Status, StatusUpdate, Task
+from a2a_translator.params import SendParams
+from a2a_translator.reader import Result
+from a2a_translator.report import TranslationError
+from a2a_translator.sse import FrameReader
+from a2a_translator.vocabulary import Version
 
 _FRAME_END: Final = re.compile(rb"(\n\n|\r\n\r\n|\r\r)\Z")
 _SENDS: Final = (words.SEND, words.STREAM)

@@ -1,10 +1,9 @@
 """The four calls on push notification configs, with the ids that each version expects."""
 
+from a2a_shims.session import Session, bad_page_token
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
 from a2a_translator.params import PushConfig, PushConfigPage, PushParams
-
-from a2a_shims.session import Session, bad_page_token
 
 
 async def create(session: Session, config: PushConfig) -> PushConfig:

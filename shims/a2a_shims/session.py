@@ -1,14 +1,14 @@
 """A caller's access to the agent, for the length of one call."""
 
+from msgspec import Struct
+
+from a2a_shims.calls import Call, Events, Link
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
 from a2a_translator.model import Task
 from a2a_translator.params import Params, TaskParams
 from a2a_translator.reader import Result
 from a2a_translator.vocabulary import TERMINAL_STATES, Operation
-from msgspec import Struct
-
-from a2a_shims.calls import Call, Events, Link
 
 
 class Session(Struct):

@@ -8,7 +8,6 @@ from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import platformdirs
-from a2a_translator.vocabulary import CARD_PATH, OLD_CARD_PATH
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -19,6 +18,8 @@ from pydantic import (
     model_validator,
 )
 from typing_extensions import Self
+
+from a2a_translator.vocabulary import CARD_PATH, OLD_CARD_PATH
 
 
 def base_url(typed: str) -> str:

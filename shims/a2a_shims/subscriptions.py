@@ -6,15 +6,14 @@ from contextlib import aclosing
 from typing import Final
 from weakref import WeakValueDictionary
 
+from a2a_shims.calls import Events
+from a2a_shims.session import Session
+from a2a_shims.streams import Gap, StreamRules, is_settled
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
 from a2a_translator.model import Event, Task
 from a2a_translator.params import TaskParams
 from a2a_translator.vocabulary import TERMINAL_STATES
-
-from a2a_shims.calls import Events
-from a2a_shims.session import Session
-from a2a_shims.streams import Gap, StreamRules, is_settled
 
 _FIRST_POLL: Final = 0.25
 _SLOWEST_POLL: Final = 5.0

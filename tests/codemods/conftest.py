@@ -5,9 +5,9 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from a2a_codemods.cli import main
 from click.testing import CliRunner
 
+from a2a_codemods.cli import main
 from tests.environments import NEW_SDK, OLD_SDK, sdk_python
 
 

@@ -4,6 +4,7 @@ import json
 import subprocess
 
 import pytest
+
 from a2a_codemods import CodemodError, migrate_source
 from a2a_codemods.rewrite import comments
 

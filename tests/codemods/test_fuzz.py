@@ -6,6 +6,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+
 from a2a_codemods import CodemodError, migrate_source
 
 PROGRAMS = sorted(Path(__file__).with_name("programs").glob("*/*.py"))

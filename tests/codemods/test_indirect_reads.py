@@ -1,6 +1,7 @@
 """Fields and objects that are reached through a getter, a builder or a reply's keys."""
 
 import pytest
+
 from a2a_codemods import migrate_source
 
 TODO = "TODO(a2a-migrate)"

@@ -3,6 +3,7 @@
 import textwrap
 
 import pytest
+
 from a2a_codemods import migrate_source
 
 SOURCES = {

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from a2a_codemods import Outcome
 from a2a_codemods.catalogue import CATALOGUE, reference
 from a2a_codemods.migration import Options

@@ -6,6 +6,7 @@ The programs are model-written. Only those named as marked may get a TODO.
 from pathlib import Path
 
 import pytest
+
 from a2a_codemods.findings import TODO
 
 SNIPPETS = Path(__file__).with_name("programs") / "snippets.txt"

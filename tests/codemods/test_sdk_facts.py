@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from a2a_codemods.rewrite import support
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 from a2a_translator import vocabulary
-
 from tests.environments import NEW_SDK, OLD_SDK, sdk_python
 
 ROOT = Path(__file__).parents[2]

@@ -1,6 +1,7 @@
 """A value whose type is lost is marked where its use gives it away, and only there."""
 
 import pytest
+
 from a2a_codemods import migrate_source
 
 SDK = "from a2a.types import TaskState\nprint(TaskState.working)\n"

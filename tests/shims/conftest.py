@@ -1,6 +1,7 @@
 import contextlib
 
 import pytest
+
 from a2a_shims.sidecar.server import Worker
 from a2a_shims.sidecar.settings import SidecarSettings
 

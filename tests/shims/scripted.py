@@ -9,11 +9,12 @@ import threading
 
 import httpx
 import uvicorn
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+
 from a2a_shims.agents.probe import MISSING_TASK
 from a2a_translator import downgrade, upgrade
 from a2a_translator.vocabulary import CARD_PATH, METHODS
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response, StreamingResponse
 
 NEW = {"A2A-Version": "1.0"}
 

@@ -7,11 +7,11 @@ import time
 import httpx
 import psutil
 import pytest
+
 from a2a_shims.admin import collector
 from a2a_shims.admin.app import create_app
 from a2a_shims.admin.readiness import agent_answers
 from a2a_shims.sidecar.settings import SidecarSettings
-
 from tests.interop.processes import HOST, eventually, free_port
 
 from .operating import http, message, operate, start_agent

@@ -4,10 +4,10 @@ import socket
 import sys
 
 import pytest
-from a2a_shims.cli import main
-from a2a_shims.sidecar import logs, server, startup
 from click.testing import CliRunner
 
+from a2a_shims.cli import main
+from a2a_shims.sidecar import logs, server, startup
 from tests.interop.processes import HOST
 
 from .pem import Authority

@@ -3,6 +3,7 @@
 import pickle
 
 import pytest
+
 from a2a_shims.admin.counting import MAX_CALLERS, MAX_TEXT
 from a2a_shims.admin.ledger import DAY, HOUR, MINUTE
 

@@ -8,10 +8,10 @@ import subprocess
 import sys
 
 import pytest
-from a2a_shims.cli import main
 from click.testing import CliRunner
 from starlette.responses import PlainTextResponse, RedirectResponse
 
+from a2a_shims.cli import main
 from tests.interop.processes import HOST, free_port
 from tests.interop.sdks import HTTP_BINDINGS, JS1, JS3, JSONRPC, NODE_FOUND, PY1, PY3, REST
 from tests.interop.servers import start_agents, start_sidecar

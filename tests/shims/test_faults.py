@@ -8,8 +8,9 @@ import threading
 
 import httpx
 import pytest
-from a2a_translator import upgrade
 from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
+
+from a2a_translator import upgrade
 
 from ..interop.processes import PATIENCE, free_port
 from .scripted import NEW, Refusal, message, task

@@ -14,13 +14,6 @@ from a2a.compat.v0_3 import a2a_v0_3_pb2 as old
 from a2a.compat.v0_3.a2a_v0_3_pb2_grpc import A2AServiceStub as OldStub
 from a2a.types import a2a_pb2 as new
 from a2a.types.a2a_pb2_grpc import A2AServiceStub as NewStub
-from a2a_shims.agents.probe import MISSING_TASK
-from a2a_shims.calls import Observer
-from a2a_shims.grpc import link
-from a2a_shims.grpc.methods import METHODS
-from a2a_shims.grpc.requests import Requests
-from a2a_shims.sidecar.server import running
-from a2a_shims.sidecar.settings import SidecarSettings
 from aiohttp import web
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -28,6 +21,13 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from google.rpc import error_details_pb2, status_pb2
 from grpc import StatusCode, aio
 
+from a2a_shims.agents.probe import MISSING_TASK
+from a2a_shims.calls import Observer
+from a2a_shims.grpc import link
+from a2a_shims.grpc.methods import METHODS
+from a2a_shims.grpc.requests import Requests
+from a2a_shims.sidecar.server import running
+from a2a_shims.sidecar.settings import SidecarSettings
 from tests.interop.processes import HOST, PATIENCE, free_port
 from tests.interop.servers import start_sidecar
 

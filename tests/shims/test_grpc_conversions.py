@@ -5,6 +5,11 @@ import json
 import pytest
 from a2a.compat.v0_3 import a2a_v0_3_pb2 as old
 from a2a.types import a2a_pb2 as new
+from google.protobuf import any_pb2
+from google.rpc import error_details_pb2, status_pb2
+from grpc import StatusCode
+from grpc.aio import AioRpcError, Metadata
+
 from a2a_shims.agents.replies import NotUnderstood, Unreachable
 from a2a_shims.calls import Call
 from a2a_shims.grpc import protobuf
@@ -16,10 +21,6 @@ from a2a_shims.http import Body, Headers, Request
 from a2a_translator import TranslationError
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import ERROR_INFO, Fault
-from google.protobuf import any_pb2
-from google.rpc import error_details_pb2, status_pb2
-from grpc import StatusCode
-from grpc.aio import AioRpcError, Metadata
 
 
 def nested(depth):

@@ -7,13 +7,14 @@ import sys
 
 import httpx
 import pytest
-from a2a_shims import DualStackMiddleware, TranslatingTransport
-from a2a_translator import upgrade
-from a2a_translator.vocabulary import CARD_PATH
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Mount, Route
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
+
+from a2a_shims import DualStackMiddleware, TranslatingTransport
+from a2a_translator import upgrade
+from a2a_translator.vocabulary import CARD_PATH
 
 from ..interop.processes import free_port
 from .scripted import NEW, ScriptedAgent, chunk, message, status, task

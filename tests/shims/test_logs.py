@@ -6,8 +6,8 @@ import socket
 import sys
 
 import pytest
-from a2a_shims.sidecar.logs import CallLog, JsonFormatter
 
+from a2a_shims.sidecar.logs import CallLog, JsonFormatter
 from tests.interop.processes import HOST, eventually
 
 from .operating import message, operate, start_agent

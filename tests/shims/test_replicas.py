@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 import sqlalchemy as sa
+
 from a2a_shims.keys import StateError
 from a2a_shims.listing.index import IndexDown, TaskIndex, now
 from a2a_shims.listing.rows import Query, Row
 from a2a_shims.listing.store import Store
 from a2a_shims.settings import IN_MEMORY, Settings
-
 from tests.interop.processes import HOST, eventually, free_port
 from tests.interop.sdks import JSONRPC, PY3
 from tests.interop.servers import start_agent

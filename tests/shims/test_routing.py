@@ -3,9 +3,10 @@
 import json
 
 import pytest
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+
 from a2a_translator import upgrade, validate
 from a2a_translator.vocabulary import CARD_PATH, OLD_CARD_PATH
-from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 
 from ..interop.processes import free_port
 from .scripted import NEW, ScriptedAgent, message, serving, task

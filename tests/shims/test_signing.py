@@ -15,14 +15,14 @@ import pytest
 import rfc8785
 from a2a.compat.v0_3 import a2a_v0_3_pb2, a2a_v0_3_pb2_grpc
 from a2a.types import a2a_pb2, a2a_pb2_grpc
-from a2a_shims import DualStackMiddleware
-from a2a_shims.cli import main
-from a2a_shims.signing.payloads import payloads
 from click.testing import CliRunner
 from cryptography.hazmat.primitives.asymmetric import ec, rsa, x25519
 from cryptography.hazmat.primitives.serialization import BestAvailableEncryption
 from google.protobuf.json_format import MessageToDict
 
+from a2a_shims import DualStackMiddleware
+from a2a_shims.cli import main
+from a2a_shims.signing.payloads import payloads
 from tests.environments import NEW_SDK, OLD_SDK, STRICT_SDK
 from tests.interop.processes import HOST
 from tests.interop.sdks import NODE_FOUND

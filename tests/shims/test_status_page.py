@@ -14,6 +14,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+
 from a2a_shims.admin import page
 from a2a_shims.admin.ledger import DAY, HOUR
 from a2a_translator.report import Loss

@@ -7,9 +7,9 @@ import sys
 
 import httpx
 import pytest
-from a2a_shims.cli import main
 from click.testing import CliRunner
 
+from a2a_shims.cli import main
 from tests.interop.processes import PATIENCE, free_port
 from tests.interop.servers import start_sidecar
 

@@ -5,11 +5,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import pytest
-from a2a_shims.sidecar.observers import observing
-from a2a_shims.sidecar.settings import SidecarSettings
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Status
 
+from a2a_shims.sidecar.observers import observing
+from a2a_shims.sidecar.settings import SidecarSettings
 from tests.interop.processes import HOST
 
 from .ledgers import a_call

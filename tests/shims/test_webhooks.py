@@ -4,13 +4,14 @@ import stat
 
 import httpx
 import pytest
+from starlette.requests import Request
+from starlette.responses import Response
+
 from a2a_shims.keys import KEY_FILE, Keys, StateError
 from a2a_shims.settings import Settings
 from a2a_shims.webhooks.guard import Guard, Refused
 from a2a_shims.webhooks.tickets import Seal, Ticket
 from a2a_translator import upgrade, validate
-from starlette.requests import Request
-from starlette.responses import Response
 
 from ..interop.processes import eventually, free_port
 from .scripted import ScriptedAgent, artifact, chunk, message, serving, status, task

@@ -2,9 +2,10 @@
 
 import base64
 
-from a2a_translator.vocabulary import STATES
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
+
+from a2a_translator.vocabulary import STATES
 
 seeded = settings(
     max_examples=100,

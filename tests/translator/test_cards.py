@@ -1,4 +1,5 @@
 import pytest
+
 from a2a_translator import TranslationError, downgrade, upgrade, validate
 
 from .test_library import losses_of

@@ -2,8 +2,9 @@ import json
 import re
 
 import pytest
-from a2a_translator.cli import main
 from click.testing import CliRunner
+
+from a2a_translator.cli import main
 
 from .test_library import NEW_TASK, OLD_TASK, call
 

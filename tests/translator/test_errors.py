@@ -1,4 +1,5 @@
 import pytest
+
 from a2a_translator import downgrade, upgrade, validate
 from a2a_translator.faults import ERROR_INFO
 from a2a_translator.vocabulary import ERRORS

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+
 from a2a_translator import (
     LossWarning,
     TranslationError,

@@ -3,6 +3,9 @@ import json
 import random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
 from a2a_translator import (
     TranslationError,
     assert_equivalent,
@@ -12,8 +15,6 @@ from a2a_translator import (
     validate,
 )
 from a2a_translator.sse import FrameReader
-from hypothesis import given
-from hypothesis import strategies as st
 
 from .strategies import new, old, seeded
 from .test_vectors import CASES

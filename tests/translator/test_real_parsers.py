@@ -4,8 +4,9 @@ import json
 import subprocess
 
 import pytest
-from a2a_translator import downgrade, upgrade
 from hypothesis import given
+
+from a2a_translator import downgrade, upgrade
 
 from ..environments import NEW_SDK, OLD_SDK, STRICT_SDK, sdk_python
 from .strategies import new, old, seeded

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
+
 from a2a_translator import assert_equivalent, downgrade, upgrade
 
 CASES = [

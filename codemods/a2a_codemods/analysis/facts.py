@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import libcst as cst
-from a2a_translator.vocabulary import Operation
 
 from a2a_codemods.analysis.syntax import Index, Node, declared_fields
 from a2a_codemods.analysis.values import (
@@ -39,6 +38,7 @@ from a2a_codemods.analysis.values import (
     union,
 )
 from a2a_codemods.sdk.facts import OLD
+from a2a_translator.vocabulary import Operation
 
 Cell = tuple[Hashable, Hashable]
 # A cell with this many alternatives belongs to some general utility. It then takes in only

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import libcst as cst
-from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.facts import Facts, ParsedModule
 from a2a_codemods.analysis.fields import field_access
@@ -18,6 +17,7 @@ from a2a_codemods.analysis.syntax import method_name, receiver
 from a2a_codemods.findings import SUPPORT_MODULE, TODO
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
+from a2a_translator import vocabulary
 
 _NEW_WORDS = re.compile(
     rf"{re.escape(TODO)}|\b{SUPPORT_MODULE}\b|\bTaskState\.TASK_STATE_|\bRole\.ROLE_"

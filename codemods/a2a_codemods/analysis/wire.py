@@ -10,8 +10,6 @@ import re
 from dataclasses import replace
 
 import libcst as cst
-from a2a_translator import vocabulary
-from a2a_translator.vocabulary import Operation
 
 from a2a_codemods.analysis.facts import Facts, Request
 from a2a_codemods.analysis.syntax import argument, entries_of, keyed_values, method_name
@@ -30,6 +28,8 @@ from a2a_codemods.analysis.values import (
 )
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
+from a2a_translator import vocabulary
+from a2a_translator.vocabulary import Operation
 
 OLD_METHODS = {op.old_name: op for op in vocabulary.OPERATIONS if op.old_name}
 CARD_PATHS = (vocabulary.CARD_PATH, vocabulary.OLD_CARD_PATH)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import libcst as cst
-from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import items_of, text_of
@@ -16,6 +15,7 @@ from a2a_codemods.raw.plan import Edit
 from a2a_codemods.raw.reads import KeyRead
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.sdk import changes
+from a2a_translator import vocabulary
 
 _FILE_KEYS = {**vocabulary.FILE_MEMBERS, "fileWithUri": "url"}
 _CARD_INTERFACE = {

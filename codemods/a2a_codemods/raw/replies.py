@@ -4,7 +4,6 @@ import functools
 import re
 
 import libcst as cst
-from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.library import COLLECTORS, PASS_THROUGH, PICKERS
 from a2a_codemods.analysis.syntax import is_name, items_of, method_name, receiver
@@ -23,6 +22,7 @@ from a2a_codemods.raw.keys import Reading
 from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import KeyRead, key_read
 from a2a_codemods.rewrite.file import File
+from a2a_translator import vocabulary
 
 _STATUS_TEST = re.compile(r"status_code|\.status\b|is_error|is_success|\.ok\b")
 # Library functions that neither look inside a value nor hide it from the analysis.

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Collection, Mapping
 
 import libcst as cst
-from a2a_translator import vocabulary
 
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.syntax import (
@@ -35,6 +34,7 @@ from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.rewrite.arguments import Arguments, Entries, dict_entries
 from a2a_codemods.rewrite.file import File
+from a2a_translator import vocabulary
 
 _OLD_ROUTE = re.compile(r"/v1(?:/card\b|(?=/(?:message|tasks)))")
 _SUPPORTED = {

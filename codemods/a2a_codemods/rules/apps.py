@@ -1,5 +1,4 @@
 import libcst as cst
-from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.servers import APP_METHODS, constructed, makers
 from a2a_codemods.analysis.syntax import argument, method_name, receiver
@@ -12,6 +11,7 @@ from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.handler import as_async, card_variable
 from a2a_codemods.sdk import changes
+from a2a_translator import vocabulary
 
 RULE = Rule(
     id="apps",

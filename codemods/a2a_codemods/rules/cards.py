@@ -1,5 +1,4 @@
 import libcst as cst
-from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.syntax import is_name, items_of
 from a2a_codemods.analysis.values import NONE
@@ -9,6 +8,7 @@ from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.schemes import convert_security
+from a2a_translator import vocabulary
 
 RULE = Rule(
     id="cards",

@@ -1,7 +1,6 @@
 from collections.abc import Callable
 
 import libcst as cst
-from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
@@ -23,6 +22,7 @@ from a2a_codemods.rewrite.arguments import Arguments, Entries
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk.facts import NEW
+from a2a_translator import vocabulary
 
 RULE = Rule(
     id="client-setup",

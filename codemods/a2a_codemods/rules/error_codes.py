@@ -1,5 +1,4 @@
 import libcst as cst
-from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import (
@@ -17,6 +16,7 @@ from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
+from a2a_translator import vocabulary
 
 RULE = Rule(
     id="error-codes",

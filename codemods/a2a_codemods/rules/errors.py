@@ -1,5 +1,4 @@
 import libcst as cst
-from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import alternatives, argument, find, is_name, items_of, text_of
@@ -11,6 +10,7 @@ from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
+from a2a_translator import vocabulary
 
 RULE = Rule(
     id="errors",

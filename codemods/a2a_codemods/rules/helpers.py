@@ -1,7 +1,6 @@
 from collections.abc import Callable
 
 import libcst as cst
-from a2a_translator import vocabulary
 
 from a2a_codemods.analysis.syntax import keyed_values
 from a2a_codemods.analysis.uses import handlers_around, is_written
@@ -11,6 +10,7 @@ from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk.facts import NEW, OLD
+from a2a_translator import vocabulary
 
 RULE = Rule(
     id="helpers",

@@ -2,7 +2,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 import libcst as cst
-from a2a_translator import vocabulary
 
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.facts import Facts
@@ -20,6 +19,7 @@ from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Replacement, Rule
 from a2a_codemods.sdk import changes
+from a2a_translator import vocabulary
 
 RULE = Rule(
     id="raw-client",

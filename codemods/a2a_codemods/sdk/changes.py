@@ -11,9 +11,8 @@ Every 0.3 value has one fixed form after migration, and all rules keep to it:
 
 import re
 
-from a2a_translator import vocabulary
-
 from a2a_codemods.sdk.facts import NEW, OLD, Field
+from a2a_translator import vocabulary
 
 FILES = frozenset({"FileWithBytes", "FileWithUri"})
 PART_KINDS = {"TextPart": "text", "DataPart": "data", "FilePart": "file"}

@@ -12,10 +12,9 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from typing import Final
 
+from a2a_shims.calls import Call, Observer
 from a2a_translator.report import Loss, LossCode
 from a2a_translator.vocabulary import Version
-
-from a2a_shims.calls import Call, Observer
 
 LATENCY_BOUNDS: Final = (0.005, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0, 120.0, 600.0)
 MAX_CALLERS: Final = 1000

@@ -3,10 +3,9 @@
 from collections import Counter, OrderedDict
 from typing import Final, NamedTuple
 
+from a2a_shims.admin.counting import MAX_CALLERS, CallerId, Counts, Report
 from a2a_translator.report import Loss, LossCode
 from a2a_translator.vocabulary import Version
-
-from a2a_shims.admin.counting import MAX_CALLERS, CallerId, Counts, Report
 
 MINUTE: Final = 60
 HOUR: Final = 60 * MINUTE

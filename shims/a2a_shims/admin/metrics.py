@@ -4,8 +4,6 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Final, get_args
 
-from a2a_translator.report import LossCode
-from a2a_translator.vocabulary import Version
 from prometheus_client.metrics_core import (
     CounterMetricFamily,
     GaugeMetricFamily,
@@ -16,6 +14,8 @@ from prometheus_client.registry import Collector
 
 from a2a_shims.admin.counting import LATENCY_BOUNDS
 from a2a_shims.admin.ledger import Ledger
+from a2a_translator.report import LossCode
+from a2a_translator.vocabulary import Version
 
 _PREFIX: Final = "a2a_sidecar_"
 _VERSIONS: Final = get_args(Version)

@@ -5,11 +5,10 @@ import contextlib
 from typing import Final
 from urllib.parse import urlsplit
 
-from a2a_translator.vocabulary import CARD_PATH
-
 from a2a_shims.http import Body, Headers, Request, WireError
 from a2a_shims.sidecar.network import NetworkWire
 from a2a_shims.sidecar.settings import SidecarSettings
+from a2a_translator.vocabulary import CARD_PATH
 
 _PATIENCE: Final = 2.0
 

@@ -4,13 +4,13 @@ from collections import Counter
 from datetime import date, datetime, timezone
 from typing import Annotated, Final, Literal
 
-from a2a_translator.report import LossCode
-from a2a_translator.vocabulary import Version
 from pydantic import BaseModel, BeforeValidator
 
 from a2a_shims.admin.counting import MAX_TEXT
 from a2a_shims.admin.ledger import DAY, SPANS, Ledger
 from a2a_shims.sidecar.settings import SidecarSettings
+from a2a_translator.report import LossCode
+from a2a_translator.vocabulary import Version
 
 # Some callers are weekly jobs.
 QUIET_ENOUGH: Final = 7 * DAY

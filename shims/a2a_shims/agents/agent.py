@@ -6,10 +6,6 @@ import time
 from dataclasses import dataclass
 from typing import Final
 
-from a2a_translator import vocabulary as words
-from a2a_translator.card import Card
-from a2a_translator.faults import Fault
-
 from a2a_shims.agents import discovery
 from a2a_shims.agents.discovery import FetchedCard, GrpcAgent
 from a2a_shims.agents.endpoint import Endpoint
@@ -19,6 +15,9 @@ from a2a_shims.calls import Link
 from a2a_shims.credentials import Credentials
 from a2a_shims.http import Request, Response, Wire, WireError
 from a2a_shims.settings import Settings
+from a2a_translator import vocabulary as words
+from a2a_translator.card import Card
+from a2a_translator.faults import Fault
 
 log: Final = logging.getLogger(__name__)
 

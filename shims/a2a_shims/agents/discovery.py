@@ -6,17 +6,16 @@ from functools import partial
 from typing import Final, Protocol
 from urllib.parse import quote, urlsplit
 
-from a2a_translator import vocabulary as words
-from a2a_translator.card import Card
-from a2a_translator.reader import Reader
-from a2a_translator.report import Loss, TranslationError
-from a2a_translator.vocabulary import GRPC, JSONRPC, REST, Version
-
 from a2a_shims.agents.endpoint import Endpoint
 from a2a_shims.agents.probe import Evidence, Finding, fetch, probe
 from a2a_shims.calls import Link
 from a2a_shims.http import Request, Response, Wire, WireError
 from a2a_shims.settings import Settings
+from a2a_translator import vocabulary as words
+from a2a_translator.card import Card
+from a2a_translator.reader import Reader
+from a2a_translator.report import Loss, TranslationError
+from a2a_translator.vocabulary import GRPC, JSONRPC, REST, Version
 
 _VERSIONS: Final[tuple[Version, ...]] = ("1.0", "0.3")
 _BINDINGS: Final = {"jsonrpc": JSONRPC, "rest": REST, "grpc": GRPC}

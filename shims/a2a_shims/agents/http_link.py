@@ -6,18 +6,6 @@ from typing import Final
 from urllib.parse import urlencode
 
 import msgspec
-from a2a_translator import jsonrpc
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
-from a2a_translator.jsontext import encode
-from a2a_translator.model import Event
-from a2a_translator.params import INT32_MAX, ListParams, Params, PushConfig, PushParams, TaskParams
-from a2a_translator.reader import Result
-from a2a_translator.report import TranslationError
-from a2a_translator.routes import route_path, segment
-from a2a_translator.sse import FrameReader
-from a2a_translator.vocabulary import JSONRPC, REST, Operation, Version
-from a2a_translator.writers import WRITERS
 from msgspec import Raw
 
 from a2a_shims.agents.endpoint import Endpoint
@@ -38,6 +26,18 @@ from a2a_shims.http import (
     without,
 )
 from a2a_shims.surrogates import SurrogateMender
+from a2a_translator import jsonrpc
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.jsontext import encode
+from a2a_translator.model import Event
+from a2a_translator.params import INT32_MAX, ListParams, Params, PushConfig, PushParams, TaskParams
+from a2a_translator.reader import Result
+from a2a_translator.report import TranslationError
+from a2a_translator.routes import route_path, segment
+from a2a_translator.sse import FrameReader
+from a2a_translator.vocabulary import JSONRPC, REST, Operation, Version
+from a2a_translator.writers import WRITERS
 
 _CALL_ID: Final = Raw(b"1")
 NOT_FROM_THE_AGENT: Final = OF_THE_BODY | {"date", "server", "a2a-version"}

@@ -4,12 +4,6 @@ import enum
 from typing import Any, Final, NamedTuple
 from urllib.parse import urlsplit
 
-from a2a_translator import jsonrpc, jsontext
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault, names_a_task
-from a2a_translator.report import TranslationError
-from a2a_translator.routes import route_path
-from a2a_translator.vocabulary import JSONRPC, Version
 from msgspec import Raw
 
 from a2a_shims.agents.endpoint import Endpoint
@@ -26,6 +20,12 @@ from a2a_shims.http import (
     content,
     without,
 )
+from a2a_translator import jsonrpc, jsontext
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault, names_a_task
+from a2a_translator.report import TranslationError
+from a2a_translator.routes import route_path
+from a2a_translator.vocabulary import JSONRPC, Version
 
 MISSING_TASK: Final = "a2a-migrate-probe"
 _LIMIT: Final = 4 * 2**20

@@ -2,6 +2,9 @@
 
 from typing import Final
 
+from msgspec import Raw
+
+from a2a_shims.agents.endpoint import Endpoint
 from a2a_translator import jsontext
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import KEPT_STATUSES, Fault
@@ -10,9 +13,6 @@ from a2a_translator.model import Event
 from a2a_translator.reader import Reader, Result, has
 from a2a_translator.report import Loss, TranslationError
 from a2a_translator.vocabulary import JSONRPC, Operation
-from msgspec import Raw
-
-from a2a_shims.agents.endpoint import Endpoint
 
 _REFUSALS: Final = {words.METHOD_NOT_FOUND.code, words.BAD_VERSION.code}
 

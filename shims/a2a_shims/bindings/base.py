@@ -6,6 +6,12 @@ from collections.abc import AsyncIterator
 from typing import Final
 from urllib.parse import parse_qsl
 
+from msgspec import Raw
+
+from a2a_shims.agents.endpoint import Endpoint
+from a2a_shims.calls import Call, Events, dialect
+from a2a_shims.http import EVENT_STREAM, Body, Request, Response, json_response
+from a2a_shims.settings import Settings
 from a2a_translator import sse
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
@@ -15,12 +21,6 @@ from a2a_translator.reader import Reader, Result
 from a2a_translator.report import TranslationError, quote
 from a2a_translator.vocabulary import VERSION_HEADER, Version
 from a2a_translator.writers import WRITERS
-from msgspec import Raw
-
-from a2a_shims.agents.endpoint import Endpoint
-from a2a_shims.calls import Call, Events, dialect
-from a2a_shims.http import EVENT_STREAM, Body, Request, Response, json_response
-from a2a_shims.settings import Settings
 
 _VERSIONS: Final[dict[str, Version]] = {"0.3": "0.3", "1.0": "1.0"}
 _MAJOR_MINOR: Final = re.compile(r"\s*(\d+\.\d+)(?![\w-])")

@@ -1,12 +1,5 @@
 """JSON-RPC callers."""
 
-from a2a_translator import jsonrpc
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import KEPT_STATUSES, Fault
-from a2a_translator.jsontext import ABSENT, NULL, Members
-from a2a_translator.params import Params
-from a2a_translator.report import TranslationError
-from a2a_translator.vocabulary import Version
 from msgspec import Raw
 
 from a2a_shims.agents.endpoint import Endpoint
@@ -14,6 +7,13 @@ from a2a_shims.bindings.base import Exchange
 from a2a_shims.calls import Call
 from a2a_shims.http import Body, Headers, Response, json_response
 from a2a_shims.settings import Settings
+from a2a_translator import jsonrpc
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import KEPT_STATUSES, Fault
+from a2a_translator.jsontext import ABSENT, NULL, Members
+from a2a_translator.params import Params
+from a2a_translator.report import TranslationError
+from a2a_translator.vocabulary import Version
 
 
 def usable_id(envelope: Members) -> Raw:

@@ -4,15 +4,6 @@ import re
 from typing import Final, NamedTuple
 from urllib.parse import unquote
 
-from a2a_translator import jsonrpc
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
-from a2a_translator.jsontext import ABSENT, NULL, Members, NotJson, starts_with
-from a2a_translator.reader import Reader
-from a2a_translator.report import Loss, TranslationError
-from a2a_translator.routes import Route, match_route
-from a2a_translator.vocabulary import JSONRPC, REST, Version
-
 from a2a_shims.agents.agent import Agent
 from a2a_shims.agents.directory import Directory
 from a2a_shims.bindings import jsonrpc as rpc
@@ -21,6 +12,14 @@ from a2a_shims.bindings.base import Exchange, declared_version
 from a2a_shims.calls import Call
 from a2a_shims.http import BadEncoding, Headers, Request, Response, TooLarge, content
 from a2a_shims.settings import Settings
+from a2a_translator import jsonrpc
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.jsontext import ABSENT, NULL, Members, NotJson, starts_with
+from a2a_translator.reader import Reader
+from a2a_translator.report import Loss, TranslationError
+from a2a_translator.routes import Route, match_route
+from a2a_translator.vocabulary import JSONRPC, REST, Version
 
 # Many applications have routes of their own that look like these two.
 COMMON_ROUTES: Final = (words.GET_TASK, words.LIST_TASKS)

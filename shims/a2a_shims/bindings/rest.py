@@ -3,6 +3,11 @@
 from typing import Final
 from urllib.parse import parse_qsl
 
+from a2a_shims.agents.endpoint import Endpoint
+from a2a_shims.bindings.base import Exchange
+from a2a_shims.calls import Call
+from a2a_shims.http import Headers, Response, json_response
+from a2a_shims.settings import Settings
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
 from a2a_translator.jsontext import NotJson, encode
@@ -11,12 +16,6 @@ from a2a_translator.report import TranslationError
 from a2a_translator.respell import camel_case
 from a2a_translator.routes import Route, segment
 from a2a_translator.vocabulary import Version
-
-from a2a_shims.agents.endpoint import Endpoint
-from a2a_shims.bindings.base import Exchange
-from a2a_shims.calls import Call
-from a2a_shims.http import Headers, Response, json_response
-from a2a_shims.settings import Settings
 
 _IN_A_QUERY: Final = {
     "contextId",

@@ -4,11 +4,10 @@ import shlex
 from typing import Final
 from urllib.parse import urlsplit
 
-from a2a_translator.vocabulary import CARD_PATH
-
 from a2a_shims.check.options import CheckOptions
 from a2a_shims.check.report import Step
 from a2a_shims.sidecar.settings import SidecarSettings
+from a2a_translator.vocabulary import CARD_PATH
 
 CREDENTIALS: Final = Step(advice="Give credentials with --header 'Authorization: Bearer TOKEN'.")
 PUBLISH: Final = Step(advice=f"Publish a valid Agent Card at {CARD_PATH}.")

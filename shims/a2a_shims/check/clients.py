@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Final, NamedTuple
 
+from pydantic import ValidationError
+
 from a2a_translator.schemas import v03
 from a2a_translator.vocabulary import GRPC, JSONRPC, REST, SCHEME_TYPES, Version
 from a2a_translator.writers.cards import Json
-from pydantic import ValidationError
 
 # Python's clients take only the first of these until they are told otherwise.
 _BINDINGS: Final = (JSONRPC, REST, GRPC)

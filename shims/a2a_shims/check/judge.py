@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 import httpx
-from a2a_translator.report import TranslationError
-from a2a_translator.vocabulary import CARD_PATH, GRPC, OLD_CARD_PATH
 
 from a2a_shims.agents.endpoint import Endpoint
 from a2a_shims.agents.probe import Evidence
@@ -15,6 +13,8 @@ from a2a_shims.check.clients import Choice, StockClient, Unusable
 from a2a_shims.check.options import CheckOptions
 from a2a_shims.check.report import Outcome, Step
 from a2a_shims.check.site import Sighting, Site, document_of, endpoint_of, is_local
+from a2a_translator.report import TranslationError
+from a2a_translator.vocabulary import CARD_PATH, GRPC, OLD_CARD_PATH
 
 LOCKED_STATUSES: Final = (401, 403)
 

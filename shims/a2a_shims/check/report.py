@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from a2a_translator.vocabulary import Version
 from pydantic import BaseModel
+
+from a2a_translator.vocabulary import Version
 
 Outcome = Literal["works", "fails", "unknown"]
 Answers = Literal["yes", "no", "unclear", "locked", "not probed"]

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Final
 
 import httpx
-from a2a_translator.vocabulary import CARD_PATH, OLD_CARD_PATH
 
 from a2a_shims.agents.probe import Evidence
 from a2a_shims.check import advice
@@ -16,6 +15,7 @@ from a2a_shims.check.options import CheckOptions
 from a2a_shims.check.report import Answers, Dialect, Outcome, Report, Step, Verdict
 from a2a_shims.check.site import Sighting, Site, document_of
 from a2a_shims.http import Headers, WireError
+from a2a_translator.vocabulary import CARD_PATH, OLD_CARD_PATH
 
 _ANSWERS: Final[dict[Evidence, Answers]] = {
     Evidence.NONE: "no",

@@ -7,15 +7,6 @@ from typing import Final
 from urllib.parse import urlsplit
 
 import httpx
-from a2a_translator import jsontext
-from a2a_translator import vocabulary as words
-from a2a_translator.card import Card, Interface
-from a2a_translator.faults import Fault
-from a2a_translator.model import Message, Part
-from a2a_translator.params import Configuration, SendParams
-from a2a_translator.report import TranslationError
-from a2a_translator.vocabulary import Version
-from a2a_translator.writers.cards import Json
 
 from a2a_shims.agents import discovery
 from a2a_shims.agents.discovery import FetchedCard
@@ -26,6 +17,15 @@ from a2a_shims.calls import Call
 from a2a_shims.check.clients import Choice
 from a2a_shims.http import Body, Headers, Request
 from a2a_shims.mounts.httpx_wire import HttpxWire
+from a2a_translator import jsontext
+from a2a_translator import vocabulary as words
+from a2a_translator.card import Card, Interface
+from a2a_translator.faults import Fault
+from a2a_translator.model import Message, Part
+from a2a_translator.params import Configuration, SendParams
+from a2a_translator.report import TranslationError
+from a2a_translator.vocabulary import Version
+from a2a_translator.writers.cards import Json
 
 _MAX_REPLY: Final = 16 * 2**20
 

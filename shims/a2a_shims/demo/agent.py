@@ -5,9 +5,10 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
-from a2a_translator.vocabulary import CARD_PATH
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse, Response, StreamingResponse
+
+from a2a_translator.vocabulary import CARD_PATH
 
 Json = dict[str, Any]
 

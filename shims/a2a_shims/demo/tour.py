@@ -11,7 +11,6 @@ from typing import Any
 import click
 import httpx
 import uvicorn
-from a2a_translator.vocabulary import CARD_PATH, VERSION_HEADER
 
 from a2a_shims.agents.probe import MISSING_TASK
 from a2a_shims.demo import agent
@@ -19,6 +18,7 @@ from a2a_shims.mounts.asgi import App, Message, Receive, Scope, Send
 from a2a_shims.settings import IN_MEMORY
 from a2a_shims.sidecar.server import Worker
 from a2a_shims.sidecar.settings import SidecarSettings
+from a2a_translator.vocabulary import CARD_PATH, VERSION_HEADER
 
 _NEW = {"messageId": "m-1", "role": "ROLE_USER", "parts": [{"text": "hello"}]}
 _OLD = {

@@ -7,12 +7,6 @@ from pathlib import Path
 from typing import Final
 
 import grpc
-from a2a_translator import vocabulary as words
-from a2a_translator.card import Card
-from a2a_translator.faults import Fault
-from a2a_translator.params import CardParams, Params, TaskParams
-from a2a_translator.reader import Result
-from a2a_translator.vocabulary import GRPC, Operation
 from grpc import aio
 
 from a2a_shims.agents.endpoint import Endpoint
@@ -24,6 +18,12 @@ from a2a_shims.grpc.metadata import MAX_METADATA
 from a2a_shims.grpc.methods import METHODS
 from a2a_shims.http import Body, Request, WireError, without
 from a2a_shims.sidecar.settings import SidecarSettings
+from a2a_translator import vocabulary as words
+from a2a_translator.card import Card
+from a2a_translator.faults import Fault
+from a2a_translator.params import CardParams, Params, TaskParams
+from a2a_translator.reader import Result
+from a2a_translator.vocabulary import GRPC, Operation
 
 _OPTIONS: Final = {
     "grpc.enable_retries": 0,

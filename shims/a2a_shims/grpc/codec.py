@@ -1,17 +1,17 @@
 """One method's messages to and from the hub, by way of its version's ProtoJSON."""
 
-from a2a_translator import jsontext
-from a2a_translator.params import Params
-from a2a_translator.reader import Reader, Result
-from a2a_translator.report import Loss
-from a2a_translator.vocabulary import GRPC
-from a2a_translator.writers import WRITERS
 from google.protobuf.message import Message
 from msgspec import Raw
 
 from a2a_shims.calls import dialect
 from a2a_shims.grpc import protobuf
 from a2a_shims.grpc.methods import Method
+from a2a_translator import jsontext
+from a2a_translator.params import Params
+from a2a_translator.reader import Reader, Result
+from a2a_translator.report import Loss
+from a2a_translator.vocabulary import GRPC
+from a2a_translator.writers import WRITERS
 
 
 class Codec:

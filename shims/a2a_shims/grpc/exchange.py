@@ -4,13 +4,6 @@ import logging
 from contextlib import aclosing
 from typing import Final
 
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
-from a2a_translator.model import Event
-from a2a_translator.params import Params
-from a2a_translator.reader import Result
-from a2a_translator.report import TranslationError
-from a2a_translator.vocabulary import EXTENSIONS_HEADER, GRPC
 from grpc import StatusCode, aio
 
 from a2a_shims.agents.agent import Profile
@@ -23,6 +16,13 @@ from a2a_shims.grpc.methods import Method
 from a2a_shims.grpc.requests import Context
 from a2a_shims.grpc.status import Status, to_status
 from a2a_shims.http import Request
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.model import Event
+from a2a_translator.params import Params
+from a2a_translator.reader import Result
+from a2a_translator.report import TranslationError
+from a2a_translator.vocabulary import EXTENSIONS_HEADER, GRPC
 
 log: Final = logging.getLogger(__name__)
 

@@ -6,13 +6,6 @@ import time
 from collections.abc import AsyncIterator, Awaitable
 from typing import Any, Final, TypeVar
 
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
-from a2a_translator.model import Event
-from a2a_translator.params import Params, PushConfig, PushParams, TaskParams
-from a2a_translator.reader import Result
-from a2a_translator.report import TranslationError
-from a2a_translator.vocabulary import Operation, Version
 from grpc import aio
 
 from a2a_shims.agents.endpoint import Endpoint
@@ -24,6 +17,13 @@ from a2a_shims.grpc.codec import Codec
 from a2a_shims.grpc.metadata import GrpcContext, Pairs, to_headers, to_metadata
 from a2a_shims.grpc.methods import METHODS
 from a2a_shims.http import Headers, WireError, without
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.model import Event
+from a2a_translator.params import Params, PushConfig, PushParams, TaskParams
+from a2a_translator.reader import Result
+from a2a_translator.report import TranslationError
+from a2a_translator.vocabulary import Operation, Version
 
 T = TypeVar("T")
 

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Final
 
+from a2a_shims.http import OF_THE_BODY, Headers, without
 from a2a_translator.report import Loss, quote
 from a2a_translator.scalars import standard_base64
-
-from a2a_shims.http import OF_THE_BODY, Headers, without
 
 Pairs = Iterable[tuple[str, str | bytes]]
 Metadata = tuple[tuple[str, str | bytes], ...]

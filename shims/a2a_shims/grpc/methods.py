@@ -4,9 +4,10 @@ from typing import Final, NamedTuple
 
 from a2a.compat.v0_3 import a2a_v0_3_pb2
 from a2a.types import a2a_pb2
-from a2a_translator.vocabulary import OPERATIONS, Operation, Version
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
+
+from a2a_translator.vocabulary import OPERATIONS, Operation, Version
 
 
 class Method(NamedTuple):

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any, Final
 
-from a2a_translator.report import Loss, TranslationError, child
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError, EncodeError, Message
+
+from a2a_translator.report import Loss, TranslationError, child
 
 _EXACT_INTEGERS: Final = 2**53
 # Parsers stop at 100 messages, and each level of a JSON object takes three.

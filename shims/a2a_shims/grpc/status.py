@@ -4,11 +4,6 @@ import contextlib
 import re
 from typing import Final, NamedTuple
 
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import ERROR_INFO, HTTP_OF_STATUS, STRUCT, Fault, Json
-from a2a_translator.jsontext import encode
-from a2a_translator.report import Loss
-from a2a_translator.vocabulary import ErrorKind, Operation
 from google.protobuf import any_pb2, json_format
 from google.protobuf.message import DecodeError
 from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped]
@@ -19,6 +14,11 @@ from a2a_shims.agents.replies import NotUnderstood, Unreachable
 from a2a_shims.calls import Call
 from a2a_shims.grpc.metadata import Metadata
 from a2a_shims.http import WireError
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import ERROR_INFO, HTTP_OF_STATUS, STRUCT, Fault, Json
+from a2a_translator.jsontext import encode
+from a2a_translator.report import Loss
+from a2a_translator.vocabulary import ErrorKind, Operation
 
 _DETAILS_KEY: Final = "grpc-status-details-bin"
 # A client replaces the whole status with an error of its own once the trailers pass 8 kB.

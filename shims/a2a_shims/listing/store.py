@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Final
 
-from a2a_translator.vocabulary import TERMINAL_STATES
-
 from a2a_shims.keys import StateError
 from a2a_shims.listing.database import Database
 from a2a_shims.listing.rows import Cursor, Query, Row
+from a2a_translator.vocabulary import TERMINAL_STATES
 
 FORMAT: Final = 1
 

@@ -6,17 +6,17 @@ from datetime import datetime
 from typing import Final
 
 import msgspec
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
-from a2a_translator.model import Task, TaskPage
-from a2a_translator.params import ListParams
-from a2a_translator.vocabulary import TERMINAL_STATES
 
 from a2a_shims.agents.agent import Profile
 from a2a_shims.agents.replies import NotUnderstood
 from a2a_shims.listing.index import IndexDown, TaskIndex, now
 from a2a_shims.listing.rows import Cursor, Query, Row
 from a2a_shims.session import Session, bad_page_token, trim_history
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.model import Task, TaskPage
+from a2a_translator.params import ListParams
+from a2a_translator.vocabulary import TERMINAL_STATES
 
 _DEFAULT_PAGE: Final = 50
 _REFRESHED: Final = 500

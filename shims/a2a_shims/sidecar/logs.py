@@ -8,10 +8,9 @@ import traceback
 from datetime import datetime, timezone
 from typing import Final
 
+from a2a_shims.calls import Call, Observer
 from a2a_translator.report import LossCode
 from a2a_translator.vocabulary import Version
-
-from a2a_shims.calls import Call, Observer
 
 log: Final = logging.getLogger(__name__)
 

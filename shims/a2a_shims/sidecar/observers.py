@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from typing import Final
 
-from a2a_translator.vocabulary import Version
-
 from a2a_shims.calls import Call, Observer
 from a2a_shims.sidecar.logs import CallLog
 from a2a_shims.sidecar.settings import SidecarSettings
+from a2a_translator.vocabulary import Version
 
 log: Final = logging.getLogger(__name__)
 

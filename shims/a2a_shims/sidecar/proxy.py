@@ -5,8 +5,6 @@ import re
 from typing import Final
 from urllib.parse import unquote, urlsplit
 
-from a2a_translator.faults import Fault
-
 from a2a_shims.agents.discovery import GrpcAgent
 from a2a_shims.bindings import rest
 from a2a_shims.calls import Observer
@@ -15,6 +13,7 @@ from a2a_shims.http import Headers, Request, Response, Wire, WireError
 from a2a_shims.listing.index import TaskIndex
 from a2a_shims.mounts.asgi import Front, Receive, Scope, Send
 from a2a_shims.sidecar.settings import SidecarSettings
+from a2a_translator.faults import Fault
 
 _LEAVES_ITS_PLACE: Final = re.compile(r"(^|[/\\])\.\.([/\\;]|$)")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Final, NamedTuple
 
 import rfc8785
+
 from a2a_translator.card import Card
 from a2a_translator.jsontext import encode
 from a2a_translator.reader import Reader

@@ -3,12 +3,11 @@
 import functools
 from pathlib import Path
 
+from a2a_shims.signing.keys import SigningKey
+from a2a_shims.signing.payloads import old_grpc_payload, payloads
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
 from a2a_translator.jsontext import decode, encode
-
-from a2a_shims.signing.keys import SigningKey
-from a2a_shims.signing.payloads import old_grpc_payload, payloads
 
 
 class Signer:

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Final
 
 import msgspec
+
+from a2a_shims.signing.keys import TrustedKey
+from a2a_shims.signing.payloads import payloads, read
 from a2a_translator import vocabulary as words
 from a2a_translator.card import Card, Signature, Skill
 from a2a_translator.faults import Fault
 from a2a_translator.jsontext import decode, encode
 from a2a_translator.writers.cards import Json, kind_card, v1_card
-
-from a2a_shims.signing.keys import TrustedKey
-from a2a_shims.signing.payloads import payloads, read
 
 log: Final = logging.getLogger(__name__)
 

@@ -4,15 +4,6 @@ import asyncio
 from typing import Final
 from weakref import WeakValueDictionary
 
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
-from a2a_translator.jsontext import encode
-from a2a_translator.model import Event, Status, Task
-from a2a_translator.reader import Reader
-from a2a_translator.report import TranslationError
-from a2a_translator.vocabulary import STATES
-from a2a_translator.writers import WRITERS
-
 from a2a_shims.agents.directory import Directory
 from a2a_shims.bounded import remember
 from a2a_shims.calls import Call, Observer
@@ -30,6 +21,14 @@ from a2a_shims.session import Session
 from a2a_shims.webhooks.relay import Relay
 from a2a_shims.webhooks.snapshots import as_of, partial
 from a2a_shims.webhooks.tickets import RELAY_PATH, Ticket
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.jsontext import encode
+from a2a_translator.model import Event, Status, Task
+from a2a_translator.reader import Reader
+from a2a_translator.report import TranslationError
+from a2a_translator.vocabulary import STATES
+from a2a_translator.writers import WRITERS
 
 # Less than agents wait for a webhook, since a simple one cannot answer until it has given up.
 _FETCH_TIMEOUT: Final = 3.0

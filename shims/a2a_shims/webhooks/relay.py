@@ -5,17 +5,16 @@ import re
 import secrets
 from typing import TYPE_CHECKING, Final
 
-from a2a_translator import vocabulary as words
-from a2a_translator.faults import Fault
-from a2a_translator.jsontext import encode
-from a2a_translator.params import PushConfig, SendParams
-
 from a2a_shims.agents.agent import Profile
 from a2a_shims.keys import Keys
 from a2a_shims.listing.index import TaskIndex
 from a2a_shims.session import Session
 from a2a_shims.settings import Settings
 from a2a_shims.webhooks.tickets import RELAY_PATH, RELAY_URL, Seal, Ticket
+from a2a_translator import vocabulary as words
+from a2a_translator.faults import Fault
+from a2a_translator.jsontext import encode
+from a2a_translator.params import PushConfig, SendParams
 
 if TYPE_CHECKING:
     from a2a_shims.webhooks.guard import Guard

@@ -2,12 +2,12 @@
 
 from typing import Final
 
-from a2a_translator import stash
-from a2a_translator.model import ArtifactUpdate, Message, Status, StatusUpdate, Task
-from a2a_translator.vocabulary import TERMINAL_STATES
 from msgspec import Raw
 
 from a2a_shims.streams import is_settled
+from a2a_translator import stash
+from a2a_translator.model import ArtifactUpdate, Message, Status, StatusUpdate, Task
+from a2a_translator.vocabulary import TERMINAL_STATES
 
 Change = StatusUpdate | ArtifactUpdate | Message
 

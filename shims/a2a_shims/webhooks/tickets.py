@@ -6,10 +6,10 @@ import re
 from typing import Final
 
 import msgspec
-from a2a_translator.vocabulary import Version
 from cryptography.fernet import Fernet, InvalidToken
 
 from a2a_shims.keys import Keys
+from a2a_translator.vocabulary import Version
 
 # The last segment is the format's version.
 RELAY_PATH: Final = "/a2a-migrate/webhook/1/"
