@@ -81,11 +81,11 @@ def _literals(file: File, node: cst.BaseExpression) -> list[str]:
 
 
 def _passed(file: File, function: cst.FunctionDef, name: str | None) -> list[cst.BaseExpression]:
-    """What the calls in the function's own module give for this parameter."""
+    """What the project's calls give for this parameter."""
     names = [parameter.name.value for parameter in parameters_of(function)]
     if name is None or name not in names:
         return []
-    calls = file.index.find(file.module.tree, cst.Call)
+    calls = file.facts.everywhere(cst.Call)
     own = (call for call in calls if is_name(call.func, function.name.value))
     return [value for call in own if (value := argument(call, names.index(name), name))]
 
