@@ -4,6 +4,7 @@ The programs are model-written. Each expected.txt is what its program prints on 
 """
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,11 +12,14 @@ import pytest
 from tests.environments import OLD_SDK, sdk_python
 
 PROGRAMS = sorted(path.parent for path in Path(__file__).with_name("programs").glob("*/main.py"))
+FROM_PYTHON_3_11 = {"session_store", "sla_report", "state_machine", "state_report", "task_views"}
 each_program = pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.name)
 
 
 @each_program
 def test_prints_the_same_before_and_after(program, tmp_path, codemod, on_old_sdk, on_new_sdk):
+    if sys.version_info < (3, 11) and program.name in FROM_PYTHON_3_11:
+        pytest.skip("Python 3.10 formats enums differently, and takes no protobuf enum as a type")
     expected = (program / "expected.txt").read_text()
     shutil.copytree(program, tmp_path, dirs_exist_ok=True)
     assert on_old_sdk(tmp_path) == expected

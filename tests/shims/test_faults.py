@@ -252,3 +252,11 @@ def test_an_error_page_does_not_pass_through(stage):
     caller, agent = stage.pair("0.3", "0.3")
     agent.scripts["message/send"] = lambda params: HTMLResponse("<pre>Traceback</pre>", 500)
     assert caller.say()["error"] == {"code": -32603, "message": "The agent answered with HTTP 500."}
+
+
+@pytest.mark.parametrize("agent_version", ["0.3", "1.0"])
+def test_a_header_reaches_the_agent_byte_for_byte(stage, agent_version):
+    caller, agent = stage.pair("1.0", agent_version)
+    body = caller.body("message/send", message=message())
+    caller.post("/", json=body, headers={b"X-User": b"Jos\xe9"})
+    assert (b"x-user", b"Jos\xe9") in agent.calls[0].scope["headers"]

@@ -94,13 +94,13 @@ class _Call:
             headers["content-length"] = str(len(body.head))
         elif not body.complete and "content-length" not in headers:
             headers["transfer-encoding"] = "chunked"
-            writer.enable_chunking()
-        target = f"{request.path}?{request.query}" if request.query else request.path
-        await writer.write_headers(f"{request.verb} {target} HTTP/1.1", headers)
         if body.complete and len(body.head) <= 2**16:
-            await writer.write_eof(body.head)
+            await writer.write_eof(_head(request) + body.head)
             protocol.start_timeout()
         else:
+            await writer.write(_head(request))
+            if "transfer-encoding" in headers:
+                writer.enable_chunking()
             # The agent may answer, with a 401 or a 413, before it has read all this.
             self._upload = self._loop.create_task(self._send_body(writer, body, protocol))
         message, reply = await protocol.read()
@@ -132,6 +132,16 @@ class _Call:
         if protocol.transport:
             protocol.transport.close()
         return False
+
+
+def _head(request: Request) -> bytes:
+    """aiohttp's own would drop the bytes of a header that are not UTF-8, as in a Latin-1 name."""
+    target = f"{request.path}?{request.query}" if request.query else request.path
+    lines = [f"{request.verb} {target} HTTP/1.1", *map(": ".join, request.headers.items()), "", ""]
+    head = "\r\n".join(lines)
+    if not head.count("\r") == head.count("\n") == len(lines) - 1:
+        raise ValueError("a line break in a header")
+    return head.encode(errors="surrogateescape")
 
 
 async def _chunks(reply: aiohttp.StreamReader) -> AsyncIterator[bytes]:
