@@ -1,7 +1,6 @@
 """The admin port's routes, and the thread that serves them."""
 
 import contextlib
-import ipaddress
 import socket
 import threading
 import time
@@ -19,6 +18,7 @@ from a2a_shims.admin.ledger import SPANS
 from a2a_shims.admin.metrics import Metrics
 from a2a_shims.admin.readiness import agent_answers
 from a2a_shims.admin.status import Status, status_of
+from a2a_shims.mounts.addresses import is_loopback
 from a2a_shims.sidecar.network import NetworkWire
 from a2a_shims.sidecar.settings import SidecarSettings
 
@@ -69,7 +69,7 @@ def create_app(
 
     def current_status(request: Request, span: SpanName = None) -> Status:
         # Any web page can point a name of its own at loopback, and would then read the callers.
-        if _is_loopback(settings.admin_host) and not _is_loopback(request.url.hostname or ""):
+        if is_loopback(settings.admin_host) and not is_loopback(request.url.hostname or ""):
             raise HTTPException(421, "Open this page as localhost, or set --admin-host.")
         with collector.current() as ledger:
             return status_of(ledger, settings, time.time(), span)
@@ -108,10 +108,3 @@ def create_app(
 
 def _health(problem: str | None) -> Response:
     return PlainTextResponse(f"{problem or 'ok'}\n", 503 if problem else 200)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -70,6 +70,13 @@ def _base(scheme: str, host: str, address: str, port: int | None, root: str) -> 
     return f"{scheme}://{host}{root}"
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def root_of(scope: Mapping[str, Any]) -> str:
     root = scope.get("root_path", "")
     return root and quote(root)

@@ -1,12 +1,12 @@
 """Gives the transport's webhook relay a loopback port, for an agent on the same machine."""
 
 import asyncio
-import ipaddress
 import re
 from typing import TYPE_CHECKING, Final
 
 from a2a_shims.gateway import Gateway
 from a2a_shims.http import Body, Headers, Request
+from a2a_shims.mounts.addresses import is_loopback
 
 if TYPE_CHECKING:
     from aiohttp import web
@@ -23,7 +23,7 @@ class LocalRelay:
     def is_needed(self, request: Request, host: str, in_process: bool) -> bool:
         if request.verb != "POST" or self._gateway.settings.relay_url:
             return False
-        nearby = _is_loopback(host) or (in_process and "." not in host)
+        nearby = is_loopback(host) or (in_process and "." not in host)
         texts = (request.path.encode(), request.body.head)
         return nearby and any(map(_REGISTERS_WEBHOOK.search, texts))
 
@@ -46,10 +46,3 @@ class LocalRelay:
     async def close(self) -> None:
         if self._runner:
             await self._runner.cleanup()
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
