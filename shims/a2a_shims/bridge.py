@@ -2,11 +2,12 @@
 
 import asyncio
 import contextlib
+from collections.abc import Awaitable
 from contextlib import aclosing
 from typing import Final
 
 from a2a_shims import push_configs
-from a2a_shims.agents.agent import Agent, Profile
+from a2a_shims.agents.agent import Profile
 from a2a_shims.calls import Call, Events, extensions_of
 from a2a_shims.cards import Cards
 from a2a_shims.listing.tasks import TaskListing
@@ -41,50 +42,43 @@ class Bridge:
         self._listing = listing
         self.subscriptions = Subscriptions()
 
-    async def answer(
-        self, agent: Agent, profile: Profile, call: Call, params: Params
-    ) -> Result | bytes:
+    def answer(self, profile: Profile, call: Call, params: Params) -> Awaitable[Result | bytes]:
         """The result of a call that does not stream. A card comes ready to send."""
-        session = self._begin(agent, profile, call, params)
+        session = _begin(profile, call, params)
+        if isinstance(params, SendParams):
+            return self._send(session, params)
+        return self._answer(session, params)
+
+    def events(self, profile: Profile, call: Call, params: Params) -> Events:
+        session = _begin(profile, call, params)
+        if isinstance(params, SendParams):
+            return self._send_streaming(session, params)
+        assert isinstance(params, TaskParams)
+        return Subscription(session, params, self.subscriptions).events()
+
+    async def _answer(self, session: Session, params: Params) -> Result | bytes:
+        call = session.call
         match params:
-            case SendParams():
-                return await self._send(profile, session, params)
             case TaskParams():
                 task = await session.ask(call.operation, params)
                 assert isinstance(task, Task)
                 trim_history(task, params.history_length)
-                self._listing.saw(profile, session, task)
+                self._listing.saw(session, task)
                 if call.operation is words.CANCEL_TASK:
                     self.subscriptions.nudge(task.id)
                 return task
             case ListParams() if session.link.version == "0.3":
-                return await self._listing.page(profile, session, params)
+                return await self._listing.page(session, params)
             case PushConfig() | PushParams():
-                return await self._push(profile, session, params)
+                return await self._push(session, params)
         result = await session.ask(call.operation, params)
-        return self._cards.extended(call, profile, result) if isinstance(result, Card) else result
+        if isinstance(result, Card):
+            return self._cards.extended(call, session.profile, result)
+        return result
 
-    def events(self, agent: Agent, profile: Profile, call: Call, params: Params) -> Events:
-        session = self._begin(agent, profile, call, params)
-        if isinstance(params, SendParams):
-            return self._send_streaming(profile, session, params)
-        assert isinstance(params, TaskParams)
-        return Subscription(session, params, self.subscriptions).events()
-
-    def _begin(self, agent: Agent, profile: Profile, call: Call, params: Params) -> Session:
-        link = agent.link(profile)
-        if profile.card and call.version == "1.0" and link.version == "0.3":
-            _check_declared(call, profile.card)
-        if isinstance(params, SendParams):
-            if not params.message.parts:
-                raise Fault(words.INVALID_PARAMS, "A message needs at least one part.")
-            # 0.3 servers disagree on whether to wait when they are not told.
-            params.configuration = params.configuration or Configuration()
-        return Session(call, link, params.tenant)
-
-    async def _send(self, profile: Profile, session: Session, params: SendParams) -> Result:
+    async def _send(self, session: Session, params: SendParams) -> Result:
         assert params.configuration is not None
-        ticket = self._relay.divert_inline(profile, session, params)
+        ticket = self._relay.divert_inline(session, params)
         try:
             result = await session.ask(words.SEND, params)
         except Fault as fault:
@@ -96,16 +90,17 @@ class Bridge:
             self.subscriptions.nudge(params.message.task_id)
         if isinstance(result, Task):
             trim_history(result, params.configuration.history_length)
-            self._listing.saw(profile, session, result, created=not params.message.task_id)
-            await self._relay.bind(ticket, result.id)
+            self._listing.saw(session, result, created=not params.message.task_id)
+            if ticket:
+                await self._relay.bind(ticket, result.id)
         return result
 
     async def _send_streaming(
-        self, profile: Profile, session: Session, params: SendParams
+        self, session: Session, params: SendParams
     ) -> Events:
         assert params.configuration is not None
         params.configuration.return_immediately = None
-        ticket = self._relay.divert_inline(profile, session, params)
+        ticket = self._relay.divert_inline(session, params)
         rules = StreamRules(session.call.version, await _opening(session, params))
         continued = params.message.task_id
         announced = False
@@ -117,9 +112,10 @@ class Bridge:
                         events += [] if rules.done else rules.accept(event)
                     if rules.task and not announced:
                         announced = True
-                        self._listing.saw(profile, session, rules.task, created=not continued)
+                        self._listing.saw(session, rules.task, created=not continued)
                         self.subscriptions.nudge(continued)
-                        await self._relay.bind(ticket, rules.task.id)
+                        if ticket:
+                            await self._relay.bind(ticket, rules.task.id)
                     for event in events:
                         if type(event) is Task:
                             trim_history(event, params.configuration.history_length)
@@ -133,14 +129,14 @@ class Bridge:
             raise fault if announced else await session.explain(fault, continued) from None
         finally:
             if rules.task:
-                self._listing.saw(profile, session, rules.task)
+                self._listing.saw(session, rules.task)
                 self.subscriptions.nudge(continued)
 
     async def _push(
-        self, profile: Profile, session: Session, params: PushConfig | PushParams
+        self, session: Session, params: PushConfig | PushParams
     ) -> Result:
         if isinstance(params, PushConfig):
-            self._relay.divert(profile, session, params, params.task_id)
+            self._relay.divert(session, params, params.task_id)
             return self._relay.reveal(await push_configs.create(session, params))
         if session.call.operation is words.GET_PUSH:
             return self._relay.reveal(await push_configs.get(session, params))
@@ -149,6 +145,18 @@ class Bridge:
             page.configs = [self._relay.reveal(config) for config in page.configs or ()]
             return page
         return await session.ask(words.DELETE_PUSH, params)
+
+
+def _begin(profile: Profile, call: Call, params: Params) -> Session:
+    session = Session(call, profile, params.tenant)
+    if profile.card and call.version == "1.0" and session.link.version == "0.3":
+        _check_declared(call, profile.card)
+    if isinstance(params, SendParams):
+        if not params.message.parts:
+            raise Fault(words.INVALID_PARAMS, "A message needs at least one part.")
+        # 0.3 servers disagree on whether to wait when they are not told.
+        params.configuration = params.configuration or Configuration()
+    return session
 
 
 def _check_declared(call: Call, card: Card) -> None:

@@ -82,7 +82,7 @@ class Gateway:
             return await self._unknown_method(request, verdict)
         if not isinstance(verdict, Recognised):
             return verdict
-        exchange, agent = verdict
+        exchange, agent = verdict.exchange, verdict.agent
         call = exchange.call
         if call.binding == REST and (own := await self._applications_own(call, agent)):
             return own
@@ -141,7 +141,7 @@ class Gateway:
             if endpoint and not (
                 call.operation is words.GET_CARD or exchange.clashes_with(endpoint)
             ):
-                response, fault = await self._passthrough.send(exchange, agent, profile, endpoint)
+                response, fault = await self._passthrough.send(exchange, profile, endpoint)
                 if not isinstance(fault, NotUnderstood):
                     return response
                 await response.close()
@@ -149,8 +149,8 @@ class Gateway:
                 raise fault
             params = exchange.params()
             if not call.operation.streams:
-                return exchange.reply(await self.bridge.answer(agent, profile, call, params))
-            events = self.bridge.events(agent, profile, call, params)
+                return exchange.reply(await self.bridge.answer(profile, call, params))
+            events = self.bridge.events(profile, call, params)
             # Until the first event, an error can still be an ordinary reply.
             return exchange.stream(await anext(events), events)
 

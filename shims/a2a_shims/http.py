@@ -65,15 +65,12 @@ class BadEncoding(Exception):
 class Body:
     """Bytes that may still be arriving. What `read` took is still there to be forwarded."""
 
-    __slots__ = ("_rest", "head")
+    __slots__ = ("_rest", "complete", "head")
 
     def __init__(self, head: bytes = b"", rest: AsyncIterator[bytes] | None = None) -> None:
         self.head = head
+        self.complete = rest is None
         self._rest = rest
-
-    @property
-    def complete(self) -> bool:
-        return self._rest is None
 
     async def read(self, limit: int) -> bytes:
         if self._rest is not None:
@@ -82,7 +79,7 @@ class Body:
             buffer.seek(0, io.SEEK_END)
             while buffer.tell() <= limit and self._rest is not None:
                 if (chunk := await anext(self._rest, None)) is None:
-                    self._rest = None
+                    self._rest, self.complete = None, True
                 else:
                     buffer.write(chunk)
             self.head = buffer.getvalue()
@@ -145,12 +142,14 @@ class Wire(Protocol):
 
 async def content(message: Request | Response, limit: int) -> bytes:
     """The whole body, decompressed, and within the limit both before and after."""
-    length = message.headers.get("content-length", "")
-    if length.isdecimal() and int(length) > limit:
-        raise TooLarge(limit)
-    body = await message.body.read(limit)
+    body = message.body
+    if not body.complete or len(body.head) > limit:
+        length = message.headers.get("content-length", "")
+        if length.isdecimal() and int(length) > limit:
+            raise TooLarge(limit)
+        await body.read(limit)
     encoding = message.headers.get("content-encoding")
-    return Inflater(encoding, limit).feed(body) if encoding and body else body
+    return Inflater(encoding, limit).feed(body.head) if encoding and body.head else body.head
 
 
 class Inflater:
@@ -182,9 +181,9 @@ class Inflater:
 def without(headers: Headers, names: frozenset[str]) -> Headers:
     """A copy with neither these lower-case names nor those that `Connection` lists."""
     kept = headers.copy()
-    unwanted = names.intersection(map(str.lower, headers))
-    if "connection" in unwanted:
-        unwanted = unwanted.union(headers["connection"].replace(",", " ").split())
+    unwanted = headers.keys() & names
+    if "connection" in headers:
+        unwanted.update(headers["connection"].replace(",", " ").split())
     for name in unwanted:
         kept.popall(name, None)
     return kept

@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncIterator
 from typing import Final
 
-from a2a_shims.agents.agent import Agent, Profile
+from a2a_shims.agents.agent import Profile
 from a2a_shims.agents.endpoint import Endpoint
 from a2a_shims.agents.replies import NotUnderstood, Replies, Unreachable
 from a2a_shims.bindings.base import Exchange, outcome_of
@@ -54,7 +54,7 @@ class Passthrough:
         self._waiting = waiting
 
     async def send(
-        self, exchange: Exchange, agent: Agent, profile: Profile, endpoint: Endpoint
+        self, exchange: Exchange, profile: Profile, endpoint: Endpoint
     ) -> tuple[Response, Fault | None]:
         """The agent's own reply, and the error that it holds, if any."""
         call = exchange.call
@@ -65,10 +65,10 @@ class Passthrough:
         except WireError as error:
             raise Unreachable(error) from None
         replies = Replies(endpoint, call.operation, [])
-        session = Session(call, agent.link(profile), None)
+        session = Session(call, profile, None)
         if response.is_stream:
             response.body = Body(
-                rest=self._watch(response.body, exchange, replies, session, profile)
+                rest=self._watch(response.body, exchange, replies, session)
             )
             return response, None
         call.outcome = "ok"
@@ -87,7 +87,7 @@ class Passthrough:
         if not (indexed or is_page or response.status >= 300 or b'"error"' in text):
             return response, None
         try:
-            self._note(replies.whole(response.status, text), exchange, session, profile)
+            self._note(replies.whole(response.status, text), exchange, session)
         except Fault as fault:
             if is_page and not fault.http:  # No client can read it, and it may hold a traceback.
                 await response.close()
@@ -97,7 +97,7 @@ class Passthrough:
         return response, None
 
     async def _watch(
-        self, body: Body, exchange: Exchange, replies: Replies, session: Session, profile: Profile
+        self, body: Body, exchange: Exchange, replies: Replies, session: Session
     ) -> AsyncIterator[bytes]:
         frames: FrameReader | None = FrameReader(self._limit)
         outcome, tail = "ok", b"\n\n"
@@ -110,29 +110,29 @@ class Passthrough:
                         ):
                             frames = None
                             event = replies.event(first.data or b"", first.is_error)
-                            self._note(event, exchange, session, profile)
+                            self._note(event, exchange, session)
                     except TranslationError:
                         frames = None
                     except Fault as fault:
                         outcome = outcome_of(fault)
                         if isinstance(fault, NotUnderstood):
-                            profile.doubt()
+                            session.profile.doubt()
                 tail = (tail + chunk[-4:])[-4:]
                 yield chunk
             exchange.call.outcome = outcome
         except WireError as error:
-            profile.doubt()
+            session.profile.doubt()
             frame = exchange.error_frame(Unreachable(error))
             if not _FRAME_END.search(tail):
                 raise  # Half an event is out, so only a broken connection is still truthful.
             yield frame
 
-    def _note(self, result: Result, exchange: Exchange, session: Session, profile: Profile) -> None:
+    def _note(self, result: Result, exchange: Exchange, session: Session) -> None:
         if isinstance(result, StatusUpdate | ArtifactUpdate):
             result = Task(result.task_id, Status(), result.context_id)
         if isinstance(result, Task) and exchange.call.operation in _SENDS:
             self._waiting.nudge(result.id)
-            self._listing.saw(profile, session, result, created=not _continues(exchange, result))
+            self._listing.saw(session, result, created=not _continues(exchange, result))
 
 
 def _continues(exchange: Exchange, task: Task) -> bool:

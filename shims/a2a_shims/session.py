@@ -1,8 +1,9 @@
 """A caller's access to the agent, for the length of one call."""
 
-from msgspec import Struct
+from collections.abc import Awaitable
 
-from a2a_shims.calls import Call, Events, Link
+from a2a_shims.agents.agent import Profile
+from a2a_shims.calls import Call, Events
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
 from a2a_translator.model import Task
@@ -11,15 +12,21 @@ from a2a_translator.reader import Result
 from a2a_translator.vocabulary import TERMINAL_STATES, Operation
 
 
-class Session(Struct):
+class Session:
     """Everything asked through it carries the caller's own headers and tenant."""
 
-    call: Call
-    link: Link
-    tenant: str | None
+    __slots__ = ("call", "link", "profile", "tenant")
 
-    async def ask(self, operation: Operation, params: Params) -> Result:
-        return await self.link.call(self.call, operation, params)
+    def __init__(self, call: Call, profile: Profile, tenant: str | None) -> None:
+        if profile.link is None:
+            raise Fault(words.BAD_AGENT_RESPONSE, "The agent answers in neither A2A 0.3 nor 1.0.")
+        self.call = call
+        self.profile = profile
+        self.link = profile.link
+        self.tenant = tenant
+
+    def ask(self, operation: Operation, params: Params) -> Awaitable[Result]:
+        return self.link.call(self.call, operation, params)
 
     async def open(self, operation: Operation, params: Params) -> Events:
         events = self.link.stream(self.call, operation, params)

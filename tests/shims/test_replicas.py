@@ -11,8 +11,8 @@ import pytest
 import sqlalchemy as sa
 
 from a2a_shims.keys import StateError
-from a2a_shims.listing.index import IndexDown, TaskIndex, now
-from a2a_shims.listing.rows import Query, Row
+from a2a_shims.listing.index import IndexDown, TaskIndex
+from a2a_shims.listing.rows import Query, Row, Sighting, now
 from a2a_shims.listing.store import Store
 from a2a_shims.settings import IN_MEMORY, Settings
 from tests.interop.processes import HOST, eventually, free_port
@@ -142,11 +142,11 @@ def test_replicas_can_create_the_tables_at_the_same_time(new_database):
 
 
 def test_closing_the_index_writes_what_is_waiting(new_database):
-    url, row = new_database(), ROW._replace(seen=now())
+    url, seen = new_database(), Sighting("me", "t", "c", DONE, None, now(), created=True)
     index = TaskIndex(Settings(index_url=url), "agent")
-    index.record(row, created=True)
+    index.record(seen)
     asyncio.run(index.close())
-    assert dump(url)["a2a_tasks"][1] == [row]
+    assert dump(url)["a2a_tasks"][1] == [seen.row()]
 
 
 def test_nobody_waits_for_a_store_that_has_stopped_answering(caplog):

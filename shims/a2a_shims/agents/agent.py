@@ -33,6 +33,8 @@ class Profile:
     """Where its card is, which is the same by whichever path the agent was reached."""
     card: Card | None
     endpoints: list[Endpoint]
+    link: Link | None
+    """To the first endpoint, which translated calls go to."""
     evidence: Evidence
     credentials: Credentials
     blind: bool
@@ -102,10 +104,7 @@ class Agent:
         still = now.native(*used.dialect)
         return bool(now.endpoints) and (still is None or still.path != used.path)
 
-    def link(self, profile: Profile) -> Link:
-        if not profile.endpoints:
-            raise Fault(words.BAD_AGENT_RESPONSE, "The agent answers in neither A2A 0.3 nor 1.0.")
-        endpoint = profile.endpoints[0]
+    def _link(self, endpoint: Endpoint) -> Link:
         if self.grpc and endpoint.binding == words.GRPC:
             return self.grpc.link(endpoint)
         return HttpLink(self._wire, endpoint, self._settings.max_body)
@@ -152,6 +151,7 @@ class Agent:
             fetched.home,
             card,
             endpoints,
+            self._link(endpoints[0]) if endpoints else None,
             evidence,
             Credentials(card, self._settings.caller_header),
             blind=card is None and fetched.response.status in (401, 403) and unsure,

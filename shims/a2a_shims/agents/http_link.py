@@ -36,7 +36,7 @@ from a2a_translator.reader import Result
 from a2a_translator.report import TranslationError
 from a2a_translator.routes import route_path, segment
 from a2a_translator.sse import FrameReader
-from a2a_translator.vocabulary import JSONRPC, REST, Operation, Version
+from a2a_translator.vocabulary import JSONRPC, REST, Operation
 from a2a_translator.writers import WRITERS
 
 _CALL_ID: Final = Raw(b"1")
@@ -51,31 +51,36 @@ _OF_THE_CALL: Final = {words.VERSION_HEADER.lower()} | {
 
 
 class HttpLink:
-    __slots__ = ("_endpoint", "_limit", "_wire")
-
     def __init__(self, wire: Wire, endpoint: Endpoint, limit: int) -> None:
+        self.version = endpoint.version
         self._wire = wire
         self._endpoint = endpoint
         self._limit = limit
-
-    @property
-    def version(self) -> Version:
-        return self._endpoint.version
+        self._writer = WRITERS[dialect(endpoint.version, endpoint.binding)]
 
     async def call(self, call: Call, operation: Operation, params: Params) -> Result:
-        response = await self._send(call, operation, params)
+        request = self._request(call, operation, params)
         try:
-            text = await self._content(response)
-        finally:
-            await response.close()
+            response = await self._wire.send(request)
+            try:
+                _take_head(call, operation, response)
+                text = await content(response, self._limit)
+            finally:
+                await response.close()
+        except WireError as error:
+            raise Unreachable(error) from None
+        except (TooLarge, BadEncoding) as error:
+            raise unreadable(error) from None
         return Replies(self._endpoint, operation, call.losses).whole(response.status, text)
 
     async def stream(self, call: Call, operation: Operation, params: Params) -> Events:
-        response = await self._send(call, operation, params)
         replies = Replies(self._endpoint, operation, call.losses)
+        response = None
         try:
+            response = await self._wire.send(self._request(call, operation, params))
+            _take_head(call, operation, response)
             if response.status >= 300 or not response.is_stream:
-                lone = replies.whole(response.status, await self._content(response))
+                lone = replies.whole(response.status, await content(response, self._limit))
                 assert isinstance(lone, Event)
                 yield []
                 yield [lone]
@@ -101,57 +106,32 @@ class HttpLink:
         except (TranslationError, TooLarge, BadEncoding) as error:
             raise unreadable(error) from None
         finally:
-            await response.close()
-
-    async def _content(self, response: Response) -> bytes:
-        try:
-            return await content(response, self._limit)
-        except WireError as error:
-            raise Unreachable(error) from None
-        except (TooLarge, BadEncoding) as error:
-            raise unreadable(error) from None
-
-    async def _send(self, call: Call, operation: Operation, params: Params) -> Response:
-        try:
-            response = await self._wire.send(self._request(call, operation, params))
-        except TranslationError as error:
-            raise Fault(words.INVALID_PARAMS, error.cause) from None
-        except WireError as error:
-            raise Unreachable(error) from None
-        if operation is call.operation or response.status in (401, 403, 429):
-            call.reply_headers = without(response.headers, NOT_FROM_THE_AGENT)
-            rename_extensions(call.reply_headers, call.version)
-        else:  # A browser needs these also on a reply that is made from several calls.
-            call.reply_headers.update([h for h in response.headers.items() if _CORS.match(h[0])])
-        if 300 <= response.status < 400:
-            await response.close()
-            raise NotUnderstood(words.BAD_AGENT_RESPONSE, "The agent answered with a redirect.")
-        return response
+            if response:
+                await response.close()
 
     def _request(self, call: Call, operation: Operation, params: Params) -> Request:
         endpoint, asked = self._endpoint, call.request
         params = adapted(endpoint, operation, params)
-        writer = WRITERS[dialect(self.version, endpoint.binding)](
-            call.losses, endpoint.double_base64
-        )
-        written = writer.params(operation, params, "$")
+        query = _callers_query(call) if asked.query else []
+        try:
+            writer = self._writer(call.losses, endpoint.double_base64)
+            written = writer.params(operation, params, "$")
+            if endpoint.binding == JSONRPC:
+                verb, path = "POST", endpoint.path
+                body = jsonrpc.request(operation, self.version, _CALL_ID, written)
+            else:
+                verb, path, body = operation.verb, self._route(operation, params), encode(written)
+        except TranslationError as error:
+            raise Fault(words.INVALID_PARAMS, error.cause) from None
         headers = without(asked.headers, OF_THE_BODY)
         address_to(headers, self.version)
         headers["accept"] = EVENT_STREAM if operation.streams else JSON
         headers["accept-encoding"] = "identity"
-        # What else the caller put in its query, such as an API key, is for the agent.
-        own = _OF_THE_CALL if call.binding == REST else {words.VERSION_HEADER.lower()}
-        query = [p for p in asked.query.split("&") if p and p.partition("=")[0].lower() not in own]
-        if endpoint.binding == JSONRPC:
-            verb, path = "POST", endpoint.path
-            body = jsonrpc.request(operation, self.version, _CALL_ID, written)
-        else:
-            verb, path, body = operation.verb, self._route(operation, params), encode(written)
-            if verb != "POST":
-                query += _as_query(body)
-                body = b""
-        if body:
+        if verb == "POST":
             headers["content-type"] = JSON
+        else:
+            query += _as_query(body)
+            body = b""
         return asked.derive(verb, path, "&".join(query), headers, body)
 
     def _route(self, operation: Operation, params: Params) -> str:
@@ -175,6 +155,23 @@ def adapted(endpoint: Endpoint, operation: Operation, params: Params) -> Params:
             params = copy(params)
             params.history_length = INT32_MAX
     return params
+
+
+def _take_head(call: Call, operation: Operation, response: Response) -> None:
+    if operation is call.operation or response.status in (401, 403, 429):
+        call.reply_headers = without(response.headers, NOT_FROM_THE_AGENT)
+        rename_extensions(call.reply_headers, call.version)
+    else:  # A browser needs these also on a reply that is made from several calls.
+        call.reply_headers.update([h for h in response.headers.items() if _CORS.match(h[0])])
+    if 300 <= response.status < 400:
+        raise NotUnderstood(words.BAD_AGENT_RESPONSE, "The agent answered with a redirect.")
+
+
+def _callers_query(call: Call) -> list[str]:
+    """What else the caller put in its query, such as an API key, is for the agent."""
+    own = _OF_THE_CALL if call.binding == REST else {words.VERSION_HEADER.lower()}
+    pairs = call.request.query.split("&")
+    return [pair for pair in pairs if pair and pair.partition("=")[0].lower() not in own]
 
 
 def _as_query(body: bytes) -> list[str]:

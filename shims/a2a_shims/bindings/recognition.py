@@ -1,8 +1,10 @@
 """Decides whether a request is an A2A call, and if so in which dialect and for which agent."""
 
 import re
-from typing import Final, NamedTuple
+from typing import Final
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from a2a_shims.agents.agent import Agent
 from a2a_shims.agents.directory import Directory
@@ -26,14 +28,14 @@ COMMON_ROUTES: Final = (words.GET_TASK, words.LIST_TASKS)
 _OLD_MESSAGE: Final = re.compile(rb'"content"\s*:\s*\[')
 
 
-class UnknownMethod(NamedTuple):
+class UnknownMethod(Struct):
     """A JSON-RPC call to the agent that is not A2A's, and may be an extension's."""
 
     agent: Agent
     refusal: Response
 
 
-class Recognised(NamedTuple):
+class Recognised(Struct):
     exchange: Exchange
     agent: Agent
 
@@ -46,6 +48,7 @@ class Recognition:
     def __init__(self, directory: Directory, settings: Settings) -> None:
         self._directory = directory
         self._settings = settings
+        self._limit = settings.max_body
 
     async def of(self, request: Request) -> Verdict:
         path = request.path.rstrip("/")
@@ -56,7 +59,7 @@ class Recognition:
         if not (route or root or "json" in request.headers.get("content-type", "json")):
             return None
         try:
-            text = await content(request, self._settings.max_body)
+            text = await content(request, self._limit)
         except (TooLarge, BadEncoding) as error:
             return _refuse_body(request, route, error) if route or root else None
         if route and not _is_jsonrpc(text):

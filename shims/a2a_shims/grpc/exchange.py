@@ -83,10 +83,10 @@ class GrpcExchange:
 
     async def _answer(self, profile: Profile) -> bytes:
         bridge = self._gateway.bridge
-        return self._encoded(await bridge.answer(self._agent, profile, self._call, self._params()))
+        return self._encoded(await bridge.answer(profile, self._call, self._params()))
 
     async def _open(self, profile: Profile) -> tuple[list[Event], Events]:
-        events = self._gateway.bridge.events(self._agent, profile, self._call, self._params())
+        events = self._gateway.bridge.events(profile, self._call, self._params())
         return await anext(events), events
 
     def _params(self) -> Params:

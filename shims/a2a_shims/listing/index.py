@@ -14,7 +14,7 @@ from typing import Final, TypeVar
 from a2a_shims.bounded import remember
 from a2a_shims.keys import StateError
 from a2a_shims.listing.database import private_file
-from a2a_shims.listing.rows import Row
+from a2a_shims.listing.rows import Sighting, is_storable, now
 from a2a_shims.listing.store import Store
 from a2a_shims.settings import Settings
 
@@ -36,10 +36,6 @@ class IndexDown(Exception):
     pass
 
 
-def now() -> int:
-    return time.time_ns() // 1000
-
-
 class TaskIndex:
     """`name` tells this agent's file in the state folder from other agents'."""
 
@@ -48,7 +44,7 @@ class TaskIndex:
         self._file = f"tasks-{hashlib.sha256(name.encode()).hexdigest()[:16]}.sqlite3"
         self._thread = ThreadPoolExecutor(1, "a2a-index")
         self._store: Store | None = None
-        self._waiting: deque[tuple[Row, bool]] = deque(maxlen=_MAX_WAITING)
+        self._waiting: deque[Sighting] = deque(maxlen=_MAX_WAITING)
         self._scheduled = False
         self._closing = False
         self._hurry = threading.Event()
@@ -62,9 +58,9 @@ class TaskIndex:
             with contextlib.suppress(IndexDown):
                 await self.ask(lambda store: None)
 
-    def record(self, row: Row, *, created: bool) -> None:
+    def record(self, sighting: Sighting) -> None:
         """Adds a task, or notes the state of one that is already there."""
-        self._waiting.append((row, created))
+        self._waiting.append(sighting)
         self._schedule()
 
     async def ask(self, question: Callable[[Store], T], patience: float = _PATIENCE_SECONDS) -> T:
@@ -132,16 +128,16 @@ class TaskIndex:
     def _run(self, question: Callable[[Store], T]) -> T:
         self._hurry.clear()
         settings = self._settings
-        batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        waiting = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        batch = [s for s in waiting if is_storable(s.owner + s.task_id + s.context_id)]
         try:
             if self._store is None:
                 url = settings.index_url or private_file(settings.state_dir / self._file)
                 self._store = Store(url)
-            if batch:
-                self._store.write(
-                    [r for r, new in batch if new], [r for r, new in batch if not new]
-                )
-                batch = []
+            self._store.write(
+                [s.row() for s in batch if s.created], [s.row() for s in batch if not s.created]
+            )
+            batch = []
             if time.monotonic() - self._expired_at > _EXPIRY_SECONDS:
                 self._store.expire(now() - int(settings.index_days * 86400e6))
                 self._expired_at = time.monotonic()

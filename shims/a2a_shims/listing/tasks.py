@@ -2,15 +2,13 @@
 
 import asyncio
 import base64
-from datetime import datetime
 from typing import Final
 
 import msgspec
 
-from a2a_shims.agents.agent import Profile
 from a2a_shims.agents.replies import NotUnderstood
-from a2a_shims.listing.index import IndexDown, TaskIndex, now
-from a2a_shims.listing.rows import Cursor, Query, Row
+from a2a_shims.listing.index import IndexDown, TaskIndex
+from a2a_shims.listing.rows import Cursor, Query, Row, Sighting, is_storable, microseconds
 from a2a_shims.session import Session, bad_page_token, trim_history
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import Fault
@@ -28,25 +26,23 @@ class TaskListing:
     def __init__(self, index: TaskIndex) -> None:
         self._index = index
 
-    def saw(self, profile: Profile, session: Session, task: Task, *, created: bool = False) -> None:
+    def saw(self, session: Session, task: Task, *, created: bool = False) -> None:
         if session.link.version == "0.3":
-            owner = _owner(profile, session)
-            if _is_storable(f"{owner}{task.id}{task.context_id}"):
-                self._index.record(_row(owner, task), created=created)
+            self._index.record(Sighting.of(_owner(session), task, created))
 
-    async def page(self, profile: Profile, session: Session, params: ListParams) -> TaskPage:
+    async def page(self, session: Session, params: ListParams) -> TaskPage:
         size = params.page_size or _DEFAULT_PAGE
         after = _cursor(params.page_token) if params.page_token else None
         # Anonymous callers are all alike, so only knowing a context shows that it is theirs.
         if not (session.call.caller or params.context_id):
             return TaskPage(page_size=size)
-        if not _is_storable(f"{_owner(profile, session)}{params.context_id}"):
+        if not is_storable(f"{_owner(session)}{params.context_id}"):
             return TaskPage(page_size=size)
         query = Query(
-            _owner(profile, session),
+            _owner(session),
             params.context_id,
             str(params.status) if params.status else None,
-            _microseconds(params.status_timestamp_after) if params.status_timestamp_after else None,
+            microseconds(params.status_timestamp_after) if params.status_timestamp_after else None,
         )
         try:
             await self._index.settle()
@@ -55,13 +51,8 @@ class TaskListing:
             raise Fault(words.INTERNAL, "The task index is unavailable. Try again later.") from None
 
 
-def _owner(profile: Profile, session: Session) -> str:
-    return f"{session.call.caller} {profile.home} {session.tenant or ''}"
-
-
-def _is_storable(text: str) -> bool:
-    """PostgreSQL can store neither a NUL nor an index entry of several kilobytes."""
-    return len(text) <= 600 and "\0" not in text
+def _owner(session: Session) -> str:
+    return f"{session.call.caller} {session.profile.home} {session.tenant or ''}"
 
 
 class _Search:
@@ -111,14 +102,15 @@ class _Search:
 
     def _refresh(self, row: Row) -> None:
         if (task := self._fetched[row.task_id]) and row.state not in TERMINAL_STATES:
-            now_is = _row(row.owner, task)._replace(context_id=row.context_id)
-            self._index.record(now_is, created=False)
+            sighting = Sighting.of(row.owner, task, created=False)
+            sighting.context_id = row.context_id
+            self._index.record(sighting)
 
     def _match(self, row: Row) -> Task | None:
         task = self._fetched[row.task_id]
         if task is None or self._query.state not in (None, task.status.state):
             return None
-        updated = _microseconds(task.status.timestamp) if task.status.timestamp else row.updated
+        updated = microseconds(task.status.timestamp) if task.status.timestamp else row.updated
         return task if updated >= (self._query.since or 0) else None
 
     async def _fetch(self, rows: list[Row]) -> None:
@@ -146,20 +138,10 @@ class _Search:
         return False
 
 
-def _row(owner: str, task: Task) -> Row:
-    seen, timestamp = now(), task.status.timestamp
-    updated = _microseconds(timestamp) if timestamp else seen
-    return Row(owner, task.id, task.context_id or "", str(task.status.state), updated, seen)
-
-
-def _microseconds(timestamp: str) -> int:
-    return round(msgspec.convert(timestamp, datetime).timestamp() * 1e6)
-
-
 def _cursor(token: str) -> Cursor:
     try:
         cursor: Cursor = msgspec.json.decode(base64.urlsafe_b64decode(token), type=Cursor)
-        if abs(cursor[0]) < 2**63 and _is_storable(cursor[1]):
+        if abs(cursor[0]) < 2**63 and is_storable(cursor[1]):
             return cursor
     except ValueError:
         pass

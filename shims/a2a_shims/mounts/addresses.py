@@ -44,7 +44,7 @@ class Addresses:
         own_scheme = "http" if "x-forwarded-proto" in headers and not self._has_tls else scheme
         request.local_base = "" if "/" in address else _base(own_scheme, "", address, port, root)
         request.client = (scope.get("client") or ("",))[0]
-        if self.trusts(request.client):
+        if self._proxies and self.trusts(request.client):
             host = _first(headers, "x-forwarded-host") or host
             if (proto := _first(headers, "x-forwarded-proto")) in ("http", "https"):
                 scheme = proto

@@ -108,7 +108,7 @@ class Deliveries:
         agent = self._directory.at(ticket.prefix)
         call = Call(words.GET_TASK, ticket.version, words.JSONRPC, request)
         try:
-            session = Session(call, agent.link(await agent.profile(request)), ticket.tenant)
+            session = Session(call, await agent.profile(request), ticket.tenant)
             return await asyncio.wait_for(session.get_task(task_id), _FETCH_TIMEOUT)
         except (Fault, asyncio.TimeoutError):
             return None

@@ -5,7 +5,6 @@ import re
 import secrets
 from typing import TYPE_CHECKING, Final
 
-from a2a_shims.agents.agent import Profile
 from a2a_shims.keys import Keys
 from a2a_shims.listing.index import TaskIndex
 from a2a_shims.session import Session
@@ -34,15 +33,16 @@ class Relay:
 
         return Guard(self._settings.webhook_allow)
 
-    def divert_inline(self, profile: Profile, session: Session, send: SendParams) -> Ticket | None:
+    def divert_inline(self, session: Session, send: SendParams) -> Ticket | None:
         config = send.configuration and send.configuration.task_push_notification_config
-        return self.divert(profile, session, config, send.message.task_id) if config else None
+        return self.divert(session, config, send.message.task_id) if config else None
 
     def divert(
-        self, profile: Profile, session: Session, config: PushConfig, task_id: str | None
+        self, session: Session, config: PushConfig, task_id: str | None
     ) -> Ticket | None:
         """Points the config at the relay, if the agent would post in the wrong version."""
         call, request, settings = session.call, session.call.request, self._settings
+        profile = session.profile
         if call.version == session.link.version:
             return None
         base = settings.relay_url or settings.public_url or request.local_base
@@ -65,10 +65,10 @@ class Relay:
         config.url = base + self.seal.path(ticket)
         return ticket
 
-    async def bind(self, ticket: Ticket | None, task_id: str) -> bool:
+    async def bind(self, ticket: Ticket, task_id: str) -> bool:
         """Whether the ticket is for this task. One older than its task takes the first seen."""
-        if ticket is None or ticket.task_id:
-            return ticket is None or ticket.task_id == task_id
+        if ticket.task_id:
+            return ticket.task_id == task_id
         return await self._index.bind(ticket.nonce, task_id) == task_id
 
     def reveal(self, config: PushConfig) -> PushConfig:

@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from typing import Any
 
+from msgspec import Struct
+
 from a2a_translator import stash
 from a2a_translator.jsontext import Members, present, starts_with
 from a2a_translator.model import Part
@@ -17,6 +19,12 @@ from a2a_translator.params import (
 )
 from a2a_translator.report import TranslationError, no_history
 from a2a_translator.writers.base import Writer
+
+
+class _SendParams(Struct, omit_defaults=True, gc=False):
+    message: object
+    metadata: Members | None = None
+    configuration: object = None
 
 
 def no_listing(path: str) -> TranslationError:
@@ -67,10 +75,12 @@ class V03Writer(Writer):
         if isinstance(params, PushParams):
             size, token = params.page_size or None, params.page_token or None
             kept = stash.Stash(tenant=params.tenant, page_size=size, page_token=token)
+        elif (holder := history_holder(params)) and holder.history_length == 0:
+            kept = stash.Stash(tenant=params.tenant, history_length=0)
+        elif params.tenant:
+            kept = stash.Stash(tenant=params.tenant)
         else:
-            holder = history_holder(params)
-            no_history = 0 if holder and holder.history_length == 0 else None
-            kept = stash.Stash(tenant=params.tenant, history_length=no_history)
+            return params.metadata
         return stash.put(params.metadata, kept)
 
     def lose_tenant(self, params: Params, path: str) -> None:
@@ -78,15 +88,19 @@ class V03Writer(Writer):
             self.lose("request-option", f"{path}.tenant", "0.3 has no place for a tenant here")
 
     def send_params(self, params: SendParams, message: object, push_name: str, path: str) -> object:
-        written = present(message=message, metadata=self.request_metadata(params))
+        written = _SendParams(message, self.request_metadata(params))
         if configuration := params.configuration:
-            written["configuration"] = present(
-                acceptedOutputModes=configuration.accepted_output_modes,
-                historyLength=self.history_length(params, f"{path}.configuration"),
-                # Always explicit: 0.3 servers disagree on the default.
-                blocking=not configuration.return_immediately,
-            )
+            options: dict[str, object] = {}
+            if configuration.accepted_output_modes is not None:
+                options["acceptedOutputModes"] = configuration.accepted_output_modes
+            if configuration.history_length is not None and (
+                length := self.history_length(params, f"{path}.configuration")
+            ):
+                options["historyLength"] = length
+            # Always explicit: 0.3 servers disagree on the default.
+            options["blocking"] = not configuration.return_immediately
             if push := configuration.task_push_notification_config:
                 self.lose_tenant(push, f"{path}.configuration.taskPushNotificationConfig")
-                written["configuration"][push_name] = bare_push_config(push)
+                options[push_name] = bare_push_config(push)
+            written.configuration = options
         return written
