@@ -53,7 +53,7 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
         ("ClientFactory(other, consumers=[other])", "client-setup", MANUAL),
         ("other.status.state", "unknown", MANUAL),
         ('other["method"] == "message/send"', "raw-client", MANUAL),
-        (f"print(httpx.post(other, json={SEND % '[]'}).json())", "raw-client", MANUAL),
+        (f"return httpx.post(other, json={SEND % '[]'})", "raw-client", MANUAL),
     ],
 )
 def test_marked(code, rule, outcome):
@@ -68,18 +68,15 @@ def test_marked(code, rule, outcome):
 @pytest.mark.parametrize(
     "use",
     [
-        'other.keep(reply["result"])',
-        'print(reply["result"])',
-        'reply["result"][other]',
-        'reply["result"]["status"] == {"state": "working"}',
-        'return reply["result"]',
+        "return reply",
+        """other.answer({"jsonrpc": "2.0", "result": {"kind": "task"}})""",
     ],
 )
 def test_a_hand_written_client_changes_all_at_once_or_not_at_all(use):
     parts = '[{"kind": "text", "text": "hi"}]'
     source = (
         f"import httpx\ndef ask(other):\n"
-        f"    reply = httpx.post(other, json={SEND % parts}).json()\n    {use}\n"
+        f"    reply = httpx.post(other, json={SEND % parts})\n    {use}\n"
     )
     migrated = migrate_source(source)
     (finding,) = migrated.findings

@@ -7,21 +7,32 @@ JSON-RPC) and `Problem` (an error on REST).
 """
 
 import re
+from collections.abc import Hashable
 from dataclasses import replace
 
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts, Request
-from a2a_codemods.analysis.syntax import argument, entries_of, keyed_values, method_name
+from a2a_codemods.analysis.syntax import (
+    argument,
+    entries_of,
+    keyed_values,
+    method_name,
+    path_of,
+    receiver,
+)
 from a2a_codemods.analysis.values import (
     FOREIGN,
     ITEMS,
     STR,
     UNKNOWN,
     Box,
+    Function,
+    Instance,
     Text,
     Type,
     Wire,
+    boxes,
     only,
     pick,
     union,
@@ -36,6 +47,14 @@ CARD_PATHS = (vocabulary.CARD_PATH, vocabulary.OLD_CARD_PATH)
 EVENT_OPERATIONS = frozenset({vocabulary.SEND, vocabulary.STREAM, vocabulary.SUBSCRIBE})
 MCP_TOO = frozenset({vocabulary.GET_TASK, vocabulary.CANCEL_TASK})
 
+PARSERS = frozenset(
+    f"{module}.{name}"
+    for module in ("json", "orjson", "ujson", "simplejson")
+    for name in ("load", "loads")
+)
+# These take a URL, but no headers.
+OPENERS = ("urlopen", "open")
+
 # Stands for each `{...}` of an f-string.
 HOLE = "{}"
 _ROUTES = {
@@ -48,6 +67,12 @@ _UNMISTAKABLE_ROUTE = re.compile(r"/v1/message:(send|stream)")
 _VERSION_PREFIX = re.compile(r"/v1/?(\{\})?$")
 _BARE_ROUTE = re.compile(r"(?:^|[/}])((?:message:|tasks/).*)")
 _SENDS = frozenset({vocabulary.SEND, vocabulary.STREAM})
+_FAMILIES = {
+    "message/": _SENDS,
+    "tasks/": MCP_TOO,
+    "tasks/pushNotificationConfig/": vocabulary.PUSH_OPERATIONS,
+}
+_BODIES = ("json", "content", "data", "body")
 _SPEAKS_REST = ("wire", "speaks REST")
 _REST_ERRORS = ("wire", "REST errors")
 
@@ -85,9 +110,16 @@ def string(facts: Facts, node: cst.SimpleString | cst.FormattedString, value: st
     # Many APIs have a /v1/tasks. It is A2A's only in a project that sends A2A messages.
     is_shaped = bare or is_version_prefix(value) or ("/v1/" in value and route_of(value))
     is_route = is_shaped and facts.read(*_SPEAKS_REST)
-    if is_route or value in OLD_METHODS or value.endswith(CARD_PATHS):
+    if is_route or methods_named(value) or value.endswith(CARD_PATHS):
         return STR | {Text(node, value)}
     return STR
+
+
+def methods_named(text: str) -> frozenset[Operation]:
+    """The operation that a 0.3 method name is, or those that the start of one may become."""
+    if text in OLD_METHODS:
+        return frozenset({OLD_METHODS[text]})
+    return _FAMILIES.get(text.removesuffix(HOLE), frozenset())
 
 
 def route_of(url: str) -> Operation | None:
@@ -129,20 +161,27 @@ def sender_name(facts: Facts, call: cst.Call) -> str:
 
 def send(facts: Facts, call: cst.Call) -> Type:
     """If this library call sends a request to an agent, record it and return the reply's type."""
-    position = _URL_POSITIONS.get(sender_name(facts, call))
+    sender = sender_name(facts, call)
+    if facts.external(call.func) in PARSERS:
+        return decode(facts.type_of(argument(call, 0)))
+    if sender == "getresponse" and method_name(call):
+        return facts.read(*_connection(facts, call))
+    position = _URL_POSITIONS.get(sender)
     if position is None or facts.calls(call, "open"):
         return UNKNOWN
     url = facts.type_of(argument(call, position, "url"))
     body = union(
         facts.type_of(argument(call, position + 1 if name == "data" else None, name))
-        for name in ("json", "content", "data", "body")
+        for name in _BODIES
     )
+    body |= union(facts.read(box, name) for box in spread_into(facts, call) for name in _BODIES)
     body |= union(facts.read(box, ITEMS) for box in pick(body, Box) if box.kind == "json")
-    names = union(facts.read(box, "method") for box in pick(body, Box) if box.kind == "dict")
+    names = union(_method_names(facts, box) for box in pick(body, Box) if box.kind == "dict")
+    names |= _dumped_method_names(facts, argument(call, None, "json"))
     urls = [text.value for text in pick(url, Text)]
     whole_routes = {route for text in urls if (route := route_of(text))}
 
-    methods = {OLD_METHODS[text.value] for text in pick(names, Text) if text.value in OLD_METHODS}
+    methods = {method for text in pick(names, Text) for method in methods_named(text.value)}
     if methods and _is_for_an_agent(facts, methods, body):
         request, shapes = Request(frozenset(methods), False, url, body), {"Envelope"}
     elif routes := whole_routes | _split_routes(facts, call, urls, body):
@@ -156,7 +195,57 @@ def send(facts: Facts, call: cst.Call) -> Type:
     if request.rest:
         facts.write(*_REST_ERRORS, only(Wire("Problem", call, encoded=True)))
     facts.write(call, "operations", frozenset(pick(names, Text)))
-    return frozenset(Wire(shape, call, encoded=True) for shape in shapes)
+    reply = frozenset(Wire(shape, call, encoded=True) for shape in shapes)
+    if sender == "request" and method_name(call):
+        facts.write(*_connection(facts, call), reply)
+    return reply
+
+
+def _connection(facts: Facts, call: cst.Call) -> tuple[Hashable, Hashable]:
+    """The cell for the reply that an `http.client` connection hands out in a later call."""
+    return facts.path(call), ("reply on", path_of(receiver(call)))
+
+
+def _method_names(facts: Facts, body: Box) -> Type:
+    """What a body's `method` may be. The member of an enum may be any of its members."""
+    names = facts.read(body, "method")
+    written = keyed_values(body.origin).get("method")
+    if isinstance(written, cst.Attribute) and written.attr.value == "value":
+        names |= facts.type_of(written.value)
+    enums = [member.scope for member in pick(names, Instance)]
+    return names | union(facts.read(cls, name) for cls in enums for name in cls.names)
+
+
+def _dumped_method_names(facts: Facts, body: cst.BaseExpression | None) -> Type:
+    """The `method` of a request that is one of the project's own models."""
+    if not isinstance(body, cst.Call) or method_name(body) not in ("model_dump", "dict"):
+        return UNKNOWN
+    models = pick(facts.type_of(receiver(body)), Instance)
+    return union(facts.read(cls, "method") for m in models for cls in facts.ancestry(m.scope))
+
+
+def methods_sent(facts: Facts, call: cst.Call) -> list[Text]:
+    texts = pick(facts.read(call, "operations"), Text)
+    return [text for text in texts if methods_named(text.value)]
+
+
+def spread_into(facts: Facts, call: cst.Call) -> list[Box]:
+    """The dicts that a call is given with `**`."""
+    return boxes(union(facts.type_of(arg.value) for arg in call.args if arg.star == "**"), "dict")
+
+
+def has_text_body(facts: Facts, call: cst.Call) -> bool:
+    """Whether a request's body is text by the time that it is given."""
+    position = _URL_POSITIONS[sender_name(facts, call)] + 1
+    return any(argument(call, position, name) for name in _BODIES if name != "json")
+
+
+def callers(facts: Facts, function: cst.CSTNode) -> list[cst.Call]:
+    return [
+        call
+        for call in facts.everywhere(cst.Call)
+        if any(f.scope.node is function for f in pick(facts.type_of(call.func), Function))
+    ]
 
 
 def _is_for_an_agent(facts: Facts, methods: set[Operation], body: Type) -> bool:
@@ -203,8 +292,8 @@ def member(facts: Facts, value: Wire, key: str) -> Type:
     elif key == "error" and value.shape == "Envelope":
         shapes = {"Error"}
     elif key == "result" and value.shape == "Envelope":
-        methods = pick(facts.read(value.request, "operations"), Text)
-        shapes = {_result_shape(OLD_METHODS[method.value], "Event") for method in methods}
+        texts = methods_sent(facts, value.request)
+        shapes = {_result_shape(op, "Event") for text in texts for op in methods_named(text.value)}
     elif facts.requests[value.request].rest and (value.shape, key) in _REST_MEMBERS:
         shapes = {_REST_MEMBERS[value.shape, key]}
     else:

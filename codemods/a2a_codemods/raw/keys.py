@@ -8,7 +8,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import items_of, text_of
-from a2a_codemods.analysis.uses import is_tested
+from a2a_codemods.analysis.uses import is_logged, is_shown, is_tested
 from a2a_codemods.analysis.values import Wire, pick
 from a2a_codemods.idioms.finality import note_if_auth_is_asked
 from a2a_codemods.raw.plan import Edit
@@ -18,11 +18,7 @@ from a2a_codemods.sdk import changes
 from a2a_translator import vocabulary
 
 _FILE_KEYS = {**vocabulary.FILE_MEMBERS, "fileWithUri": "url"}
-_CARD_INTERFACE = {
-    "url": "url",
-    "preferredTransport": "protocolBinding",
-    "protocolVersion": "protocolVersion",
-}
+_CARD_INTERFACE = {"url": "url", "preferredTransport": "protocolBinding"}
 _NO_SIMPLE_FORM = {
     ("AgentCard", "additionalInterfaces"),
     ("AgentCard", "security"),
@@ -31,6 +27,16 @@ _NO_SIMPLE_FORM = {
     ("AgentCapabilities", "stateTransitionHistory"),
     ("File", "fileWithBytes"),
     ("Error", "data"),
+    ("AgentCard", "protocolVersion"),
+    ("TaskStatus", "timestamp"),
+}
+_DIFFERENCES = {
+    (
+        "AgentCard",
+        "protocolVersion",
+    ): "this is always 0.3.0; 1.0 has a version per interface",
+    ("AgentCapabilities", "stateTransitionHistory"): "1.0 cards have no stateTransitionHistory",
+    ("Error", "data"): "1.0 agents give other details with an error, or none",
 }
 # 1.0 leaves out what is empty or false.
 _OMITTED = {
@@ -52,10 +58,34 @@ class Reading:
     read: KeyRead
     shapes: set[str]
     rest: bool
+    # Whether the client does anything that an agent may refuse for the state a task is in.
+    may_be_too_late: bool
 
     @property
     def has_no_simple_form(self) -> bool:
+        if self.rest and self.may_be_too_late and self._names_a_state:
+            return True
         return any((shape, self.read.key) in _NO_SIMPLE_FORM for shape in self.shapes)
+
+    @property
+    def _names_a_state(self) -> bool:
+        """Whether a state's spelling can get out: in an error, or as CANCELLED with its two Ls."""
+        if self.read.key == "message" and not self.shapes.isdisjoint({"Error", "Problem"}):
+            node = self.read.node
+            return not (is_tested(self.facts, node) or is_logged(self.facts, node))
+        is_state = self.rest and self.read.key == "state" and "TaskStatus" in self.shapes
+        return is_state and not self._compared_literals()[0]
+
+    @property
+    def difference(self) -> str | None:
+        """What no rewrite of this read can keep."""
+        read = self.read
+        if read.key in ("append", "lastChunk") and self._is_event and not self.rest:
+            is_bare = isinstance(read.node, cst.Call) and not read.default
+            if is_bare and is_shown(self.facts, read.node):
+                return f"1.0 leaves out a `{read.key}` that is false"
+        found = (_DIFFERENCES.get((shape, read.key)) for shape in sorted(self.shapes))
+        return next(filter(None, found), None)
 
     @property
     def _is_event(self) -> bool:
@@ -142,6 +172,8 @@ class Reading:
         # REST already had floats for numbers, and 1.0's names for states and roles.
         if self.rest:
             return None
+        if self.may_be_too_late and self._names_a_state:
+            return self._through("v03_wording")
         if "Json" in gives and not is_tested(self.facts, node):
             return self._through("whole_numbers")
         if key in ("state", "role") and ("TaskStatus" in self.shapes or self._is_event):

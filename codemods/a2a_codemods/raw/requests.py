@@ -7,16 +7,18 @@ from collections.abc import Callable, Collection, Mapping
 import libcst as cst
 
 from a2a_codemods.analysis import wire
+from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import (
     argument,
     is_fully_keyed,
     keyed_values,
     text_of,
 )
-from a2a_codemods.analysis.uses import Use, is_diagnostic, is_shown, use_of
+from a2a_codemods.analysis.uses import Use, is_diagnostic, is_serialized, is_shown, use_of
 from a2a_codemods.analysis.values import (
     FOREIGN,
     NONE,
+    UNKEYED,
     Box,
     Function,
     Json,
@@ -29,7 +31,7 @@ from a2a_codemods.analysis.values import (
     union,
 )
 from a2a_codemods.idioms.classes import negated
-from a2a_codemods.idioms.fields import may_be_none
+from a2a_codemods.raw.headers import with_1_0
 from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.rewrite.arguments import Arguments, Entries, dict_entries
@@ -37,14 +39,18 @@ from a2a_codemods.rewrite.file import File
 from a2a_translator import vocabulary
 
 _OLD_ROUTE = re.compile(r"/v1(?:/card\b|(?=/(?:message|tasks)))")
-_SUPPORTED = {
-    *wire.EVENT_OPERATIONS,
-    vocabulary.GET_TASK,
-    vocabulary.CANCEL_TASK,
-    vocabulary.GET_CARD,
-}
+_WHOLE_HISTORY = re.compile(r"(?<=[?&])historyLength=0&|[?&]historyLength=0\b(?!&)")
 # The keys of a payload that are renamed, dropped or given other values.
-_CHANGED_KEYS = ("kind", "role", "file", "blocking", "content", "pushNotificationConfig")
+_CHANGED_KEYS = (
+    "kind",
+    "role",
+    "file",
+    "blocking",
+    "content",
+    "historyLength",
+    "pushNotificationConfig",
+)
+_PUSH_KEYS = ("pushNotificationConfig", "push_notification_config", "pushNotification")
 _FILE_MEMBERS = {**vocabulary.FILE_MEMBERS, "mime_type": "mediaType", "fileWithUri": "url"}
 
 Display = cst.Dict | cst.Call
@@ -57,21 +63,20 @@ class RequestPlanner:
         self.facts = plan.facts
         self.call = call
         self.request = plan.facts.requests[call]
-        self.clients = [plan.client(call)]
+        self.client = plan.client(call)
+        self.payloads = [self.client.payloads]
         # The literals that are rewritten, which must therefore have no other use.
-        self.claimed: set[Value] = set()
+        self.claimed: dict[Value, Client] = {}
 
     def run(self) -> None:
         request = self.request
         if not request.operations:
             self._card_path()
             return
-        if unsupported := request.operations - _SUPPORTED:
-            self._refuse(f"{min(op.name for op in unsupported)} has new parameters and results")
-        if wire.sender_name(self.facts, self.call) == "request" and isinstance(
-            self.facts.index.parent(self.call), cst.Expr
-        ):
-            self._refuse("its reply could not be followed")
+        if request.operations & vocabulary.PUSH_OPERATIONS:
+            reason = "push configs have new parameters and results"
+            self.plan.refuse([self.client.payloads, self.client.reads], reason)
+        self._note_differences()
         self._add_header()
         if request.rest:
             self._routes()
@@ -81,18 +86,45 @@ class RequestPlanner:
         elif params:
             self._each(params, "the request", self._params, required=False)
 
-    def _refuse(self, reason: str) -> None:
-        self.plan.refuse(self.clients, reason)
+    def _note_differences(self) -> None:
+        operations, held = self.request.operations, self.facts.contents(self.request.body)
+        keys = {key for box in pick(held, Box) for key in keyed_values(box.origin)}
+        if self.request.rest and self._may_ask_for_no_history():
+            self._note("a historyLength of 0 now means no history; it used to mean all of it")
+        if "fileWithBytes" in keys:
+            self._note("fileWithBytes is taken to be base64 twice over, as Python agents had it")
+        is_hooked = vocabulary.CREATE_PUSH in operations or not keys.isdisjoint(_PUSH_KEYS)
+        if is_hooked:
+            self._note("a 1.0 agent may post events to this webhook, in place of whole 0.3 tasks")
 
-    def _edit_text(self, text: Text, change: Callable[[str], str]) -> None:
-        self.claimed.add(text)
-        self.plan.edit(self.clients, text.node, lambda file: change(file.rest(text.node)))
+    def _may_ask_for_no_history(self) -> bool:
+        queries = pick(self.facts.type_of(argument(self.call, None, "params")), Box)
+        for query in queries:
+            length = keyed_values(query.origin).get("historyLength")
+            if length and not (isinstance(length, cst.Integer) and length.evaluated_value):
+                return True
+        asked = f"historyLength={wire.HOLE}"
+        return any(asked in text.value for text in pick(self.request.url, Text))
+
+    def _note(self, difference: str) -> None:
+        self.plan.note([self.client], self.call, difference)
+
+    def _refuse(self, reason: str) -> None:
+        self.plan.refuse([self.client], reason)
+
+    def _convert(self, reason: str) -> None:
+        """Leave the payloads as they are written, to be converted as they are sent."""
+        self.plan.refuse(self.payloads, reason)
+
+    def _edit_text(self, text: Text, change: Callable[[str], str], client: Client) -> None:
+        self.claimed[text] = client
+        self.plan.edit([client], text.node, lambda file: change(file.rest(text.node)))
 
     def _routes(self) -> None:
         index, texts = self.facts.index, pick(self.request.url, Text)
         for text in texts:
             if wire.route_of(text.value):
-                self._edit_text(text, _drop_version)
+                self._edit_text(text, _drop_version, self.client)
         bare = [text for text in texts if wire.bare_route_of(text.value)]
         prefixes = [text for text in texts if wire.is_version_prefix(text.value)]
         # A helper that is handed its route may be handed others, which need their /v1.
@@ -105,53 +137,49 @@ class RequestPlanner:
     def _is_only_handed(self, routes: list[Text]) -> bool:
         """Whether every call of the function that sends this request spells out one of these."""
         written = {route.node for route in routes}
-        callers = self._callers(self.facts.index.scope(self.call))
+        callers = wire.callers(self.facts, self.facts.index.scope(self.call))
         return bool(callers) and all(
             any(arg.value in written for arg in call.args) for call in callers
         )
-
-    def _callers(self, helper: cst.CSTNode) -> list[cst.Call]:
-        return [
-            call
-            for call in self.facts.everywhere(cst.Call)
-            if any(f.scope.node is helper for f in pick(self.facts.type_of(call.func), Function))
-        ]
 
     def _drop_prefix(self, prefix: Text) -> None:
         parent, field, _ = self.facts.index.places[prefix.node]
         if not isinstance(parent, cst.Assign | cst.AnnAssign | cst.BinaryOperation | cst.Return):
             self._refuse(f"{self.plan.quote(prefix.node)} may be only one of its URLs")
         if prefix.value == "/v1" and isinstance(parent, cst.BinaryOperation):
-            self.claimed.add(prefix)
+            self.claimed[prefix] = self.client
             rest = parent.left if field == "right" else parent.right
-            self.plan.edit(self.clients, parent, lambda file: file.code(rest))
+            self.plan.edit([self.client], parent, lambda file: file.code(rest))
         else:
-            self._edit_text(prefix, lambda code: "".join(code.rsplit("/v1", 1)))
+            self._edit_text(prefix, lambda code: "".join(code.rsplit("/v1", 1)), self.client)
 
     def _card_path(self) -> None:
         texts = pick(self.request.url, Text)
         # A client that tries both paths is already right.
         if not any(text.value.endswith(vocabulary.CARD_PATH) for text in texts):
-            self.clients = [self.clients[0]._replace(concern="card path")]
+            change = functools.partial(
+                _replace, old=vocabulary.OLD_CARD_PATH, new=vocabulary.CARD_PATH
+            )
             for text in texts:
-                self._edit_text(
-                    text, lambda code: code.replace(vocabulary.OLD_CARD_PATH, vocabulary.CARD_PATH)
-                )
+                self._edit_text(text, change, self.client._replace(concern="card path"))
 
     def _envelope(self) -> Type:
         boxes = [box for box in pick(self.request.body, Box) if box.kind == "dict"]
-        for text in pick(union(self.facts.read(box, "method") for box in boxes), Text):
-            old, new = text.value, wire.OLD_METHODS[text.value].name
-            self._edit_text(text, functools.partial(_replace, old=old, new=new))
+        written = union(self.facts.read(box, "method") for box in boxes)
+        for text in wire.methods_sent(self.facts, self.call):
+            if text in written and text.value in wire.OLD_METHODS:
+                old, new = text.value, wire.OLD_METHODS[text.value].name
+                change = functools.partial(_replace, old=old, new=new)
+                self._edit_text(text, change, self.client.payloads)
+            else:
+                self._convert(f"{self.plan.quote(text.node)} is not sent as it is written")
         return union(self.facts.read(box, "params") for box in boxes)
 
     def _add_header(self) -> None:
         call = self.call
-        if any(arg.star for arg in call.args):
+        if any(arg.star == "*" for arg in call.args):
             self._refuse("its headers could not be seen")
-        if wire.sender_name(self.facts, call) in ("urlopen", "open"):
-            self._refuse("urlopen takes no headers; build a Request")
-        self.plan.edit(self.clients, call, lambda file: with_version(file, call, "1.0"))
+        self.plan.edit([self.client], call, lambda file: with_1_0(file, call))
 
     def _each(
         self,
@@ -172,28 +200,30 @@ class RequestPlanner:
         is_opaque = type_ >= FOREIGN or pick(type_, Json) or any(b.kind == "parsed" for b in boxes)
         is_seen = written or pick(type_, Wire) or (gathered and plan == self._params)
         if required and (is_opaque or not is_seen):
-            self._refuse(f"{what} is not written out as a dict here")
+            self._convert(f"{what} is not written out as a dict here")
         for box in gathered if plan == self._params else ():
             self._gathered_params(box)
         for box, display in written:
             if isinstance(display, cst.Call) and not self.facts.calls(display, "dict"):
-                self._refuse(f"{what} is not written out as a dict here")
+                self._convert(f"{what} is not written out as a dict here")
             keys = keyed_values(display)
+            if self.facts.read(box, UNKEYED) or "history_length" in keys:
+                self._convert(f"{what} has keys that could not be followed")
             if late := [k for k in _CHANGED_KEYS if k not in keys and self.facts.read(box, k)]:
-                self._refuse(f"`{late[0]}` is set after {what} is made")
+                self._convert(f"`{late[0]}` is set after {what} is made")
             if change := plan(box, display):
-                self.claimed.add(box)
+                self.claimed[box] = self.client.payloads
                 edit = functools.partial(_edit_dict, display=display, change=change)
-                self.plan.edit(self.clients, display, edit)
+                self.plan.edit(self.payloads, display, edit)
 
     def _gathered_params(self, box: Box) -> None:
         """Parameters that a helper takes as `**params` are written in its callers' keywords."""
         self._members(box)
         assert isinstance(box.origin, cst.Param)
-        for call in self._callers(self.facts.index.scope(box.origin)):
+        for call in wire.callers(self.facts, self.facts.index.scope(box.origin)):
             if argument(call, None, "historyLength"):
                 edit = functools.partial(_edit_dict, display=call, change=_drop_zero_length)
-                self.plan.edit(self.clients, call, edit)
+                self.plan.edit(self.payloads, call, edit)
 
     def _members(self, params: Box, keys: Collection[str] = ()) -> None:
         for key, plan in (("message", self._message), ("configuration", self._configuration)):
@@ -240,7 +270,7 @@ class RequestPlanner:
             keyed_values(inner) if isinstance(inner, cst.Dict) and is_fully_keyed(inner) else {}
         )
         if inner and (not members or not members.keys() <= {*_FILE_MEMBERS, "data"}):
-            self._refuse(f"{self.plan.quote(inner)} could not be flattened into its part")
+            self._convert(f"{self.plan.quote(inner)} could not be flattened into its part")
 
         def change(file: File, entries: Arguments | Entries) -> None:
             for key in ("kind", "type", *(["file", "data"] if inner else [])):
@@ -251,10 +281,8 @@ class RequestPlanner:
         return change
 
     def _configuration(self, box: Box, display: Display) -> DictEdit:
-        if self.facts.read(box, "pushNotificationConfig") or self.facts.read(
-            box, "pushNotification"
-        ):
-            self._refuse("its webhook would start to receive 1.0 events")
+        if any(self.facts.read(box, key) for key in _PUSH_KEYS):
+            self._convert("its push config has a new shape")
         rest = self.request.rest
 
         def change(file: File, entries: Arguments | Entries) -> None:
@@ -291,6 +319,7 @@ def _replace(code: str, old: str, new: str) -> str:
 
 
 def _drop_version(code: str) -> str:
+    code = _WHOLE_HISTORY.sub("", code)
     return _OLD_ROUTE.sub(lambda m: vocabulary.GET_CARD.route if "card" in m[0] else "", code)
 
 
@@ -303,7 +332,8 @@ def other_uses(plan: Plan, claimed: Mapping[Value, set[Client]]) -> None:
         call, parent = facts.index.call_taking(node), facts.index.parent(node)
         goes_to_sdk = call is not None and bool(facts.symbol(call.func) or facts.sdk_method(call))
         is_printed = is_shown(facts, node) and not is_diagnostic(facts, node)
-        held = facts.contents(type_) if is_printed or goes_to_sdk else type_
+        is_kept = not is_printed and _is_kept(facts, node)
+        held = facts.contents(type_) if is_printed or goes_to_sdk or is_kept else type_
         for value in held & claimed.keys():
             if isinstance(value, Text):
                 # A route that is formatted into a longer URL is on its way to being sent.
@@ -314,8 +344,30 @@ def other_uses(plan: Plan, claimed: Mapping[Value, set[Client]]) -> None:
             else:
                 read = key_read(facts, node)
                 is_used = is_printed or goes_to_sdk or bool(read and read.key in _CHANGED_KEYS)
+                is_used |= is_kept or _is_updated(facts, node)
             if is_used and parent not in plan.edits:
                 plan.refuse(claimed[value], f"{plan.quote(call or parent)} also uses what is sent")
+
+
+def _is_kept(facts: Facts, node: cst.CSTNode) -> bool:
+    """Whether a payload is compared, matched, or written as JSON for more than being sent."""
+    if facts.index.field(node) == "subject" or use_of(facts, node) is Use.COMPARED:
+        return True
+    call = facts.index.call_taking(node)
+    if not is_serialized(facts, node) or is_diagnostic(facts, node) or call in facts.requests:
+        return False
+    is_sent = any(Box("json", call) in request.body for request in facts.requests.values())
+    return not is_sent and not has(facts.type_of(call and call.func), Function)
+
+
+def _is_updated(facts: Facts, node: cst.CSTNode) -> bool:
+    """Whether a payload may be given one of the changed keys by `update` or `|=`."""
+    if isinstance(facts.index.parent(node), cst.AugAssign):
+        return True
+    name, call = facts.index.method_call_on(node) or ("", None)
+    if not call or name != "update":
+        return False
+    return any(not arg.keyword or arg.keyword.value in _CHANGED_KEYS for arg in call.args)
 
 
 def _goes_elsewhere(plan: Plan, url: cst.CSTNode) -> bool:
@@ -323,21 +375,3 @@ def _goes_elsewhere(plan: Plan, url: cst.CSTNode) -> bool:
     call = facts.index.call_taking(url)
     is_followed = call is None or call in facts.requests or url in facts.parameters
     return not is_followed and not is_diagnostic(facts, url)
-
-
-def with_version(file: File, call: cst.Call, version: str) -> str:
-    """The request, with a header that says which version it speaks."""
-    is_urllib = wire.sender_name(file.facts, call) == "Request"
-    arguments = Arguments(file, call, ["url", "data", "headers"] if is_urllib else [])
-    headers = arguments["headers"]
-    if isinstance(headers, cst.Dict):
-        entries = Entries(file, headers)
-        entries.put(vocabulary.VERSION_HEADER, file.text(version))
-        arguments.put("headers", entries.render())
-        return arguments.render()
-    items = [f"{file.text(vocabulary.VERSION_HEADER)}: {file.text(version)}"]
-    if headers:
-        given = file.operand(headers)
-        items.insert(0, f"**({given} or {{}})" if may_be_none(file, headers) else f"**{given}")
-    arguments.put("headers", file.bracketed("{", items, "}"))
-    return arguments.render()

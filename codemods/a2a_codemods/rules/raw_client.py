@@ -6,15 +6,18 @@ import libcst as cst
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.servers import canned_replies
-from a2a_codemods.analysis.syntax import method_name
+from a2a_codemods.analysis.syntax import is_name, keyed_values, method_name, text_of
 from a2a_codemods.analysis.uses import compared_with, is_shown
 from a2a_codemods.analysis.values import Text, Value, Wire, pick
 from a2a_codemods.idioms.calls import survey_servers
 from a2a_codemods.project.filter import is_test
+from a2a_codemods.raw.boundary import convert
+from a2a_codemods.raw.headers import with_version
 from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.raw.replies import ReplyPlanner
-from a2a_codemods.raw.requests import RequestPlanner, other_uses, with_version
+from a2a_codemods.raw.requests import RequestPlanner, other_uses
+from a2a_codemods.raw.streams import plan_streams
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Replacement, Rule
@@ -25,9 +28,11 @@ RULE = Rule(
     id="raw-client",
     reason="""
         A client with no SDK has its methods, paths, headers, payloads and reads changed together.
-        If any part cannot be followed, all of it is left speaking 0.3, which a migrated agent
-        still answers, and the obstacle is named. If the project has an agent, such a client's
-        replies are mended where the SDK's 0.3 adapter is not exact.
+        Payloads that cannot be followed are converted as they are sent, and replies whose readers
+        cannot be followed are converted as they are parsed. If neither place can be found, all of
+        the client is left speaking 0.3, which a migrated agent still answers, and the obstacle is
+        named. If the project has an agent, such a client's replies are mended where the SDK's 0.3
+        adapter is not exact.
     """,
     before="""
         import httpx
@@ -58,6 +63,7 @@ _RESPELLED = {
     vocabulary.PROTO_03_CANCELED.lower(): vocabulary.STATES["canceled"],
 }
 _MCP_METHODS = ("tools/", "resources/", "prompts/", "tasks/result")
+_MCP_RESULTS = ("content", "contents", "tools", "resources", "prompts", "serverInfo")
 _REMEDY = "port it, or use TranslatingTransport"
 
 
@@ -69,8 +75,8 @@ def make_plan(job: Job) -> Plan:
     for call in facts.requests:
         planner = RequestPlanner(plan, call)
         planner.run()
-        for value in planner.claimed:
-            claimed[value].update(planner.clients)
+        for value, client in planner.claimed.items():
+            claimed[value].add(client)
     if claimed:
         other_uses(plan, claimed)
     ReplyPlanner(plan).run()
@@ -82,7 +88,7 @@ def make_plan(job: Job) -> Plan:
         reason = f"{plan.quote(served)} in {path.name} expects it to"
         plan.refuse((client for client in callers if client.concern == "calls"), reason)
     for read in _unfollowed_reads(facts):
-        clients = (client for client in everyone if client == (facts.path(read), "calls"))
+        clients = (client for client in everyone if client == Client(facts.path(read), "calls"))
         plan.refuse(clients, f"{plan.quote(read)} could not be traced to its request")
     for text in _texts(facts):
         if (
@@ -95,8 +101,38 @@ def make_plan(job: Job) -> Plan:
                 paths | {c for c in everyone if c.concern == "card"},
                 "the project serves the old path itself",
             )
-    plan.settle()
+    if _has_stray_method(job) or _has_computed_method(facts):
+        # It may get into any of these requests, so none can be taken to be known.
+        for call in (c for c, r in facts.requests.items() if r.operations and not r.rest):
+            client = plan.client(call)
+            plan.refuse([client.payloads, client.reads], "a method name could not be followed")
+    plan_streams(plan)
+    convert(plan)
     return plan
+
+
+def _has_stray_method(job: Job) -> bool:
+    facts = job.facts
+    return any(
+        text.value in wire.OLD_METHODS
+        and text not in job.derive(_sent)
+        and not (is_shown(facts, text.node) or _dispatches(facts, text) or _serves_mcp(facts, text))
+        for text in _texts(facts)
+    )
+
+
+def _has_computed_method(facts: Facts) -> bool:
+    """Whether a parameter that is given method names is also given who knows what."""
+    named = {
+        argument
+        for argument in facts.parameters
+        if any(text.value in wire.OLD_METHODS for text in pick(facts.type_of(argument), Text))
+    }
+    carriers = {facts.parameters[argument] for argument in named}
+    return any(
+        parameter in carriers and argument not in named and text_of(argument) is None
+        for argument, parameter in facts.parameters.items()
+    )
 
 
 def _texts(facts: Facts) -> Iterator[Text]:
@@ -135,7 +171,10 @@ def _serves_mcp(facts: Facts, text: Text) -> bool:
 def _hand_written_serving(facts: Facts, claimed: Collection[Value]) -> Iterator[cst.CSTNode]:
     """Code that plays the agent, such as a test's canned reply. A client must go on matching it."""
     yield from (t.node for t in _texts(facts) if t not in claimed and _dispatches(facts, t))
-    yield from canned_replies(facts)
+    for reply in canned_replies(facts):
+        result = keyed_values(keyed_values(reply).get("result"))
+        if result.keys().isdisjoint(_MCP_RESULTS) or "messageId" in result:
+            yield reply
 
 
 @RULE.on(cst.Call, anywhere=True)
@@ -147,7 +186,7 @@ def refused(node: cst.Call, file: File) -> str | None:
     concerns = (
         [client, client._replace(concern="card path")] if client.concern == "card" else [client]
     )
-    reasons = (plan.obstacles[c] for c in concerns if c in plan.obstacles and plan.has_edits(c))
+    reasons = (plan.obstacles[c] for c in concerns if c in plan.obstacles and plan.needs_change(c))
     if not (reason := next(reasons, None)):
         return None
     file.manual(node, f"this client still speaks 0.3, because {reason}; {_REMEDY}")
@@ -181,7 +220,13 @@ def _lends_httpx_client(job: Job) -> bool:
 
 @RULE.on(cst.BaseExpression, anywhere=True)
 def planned(node: cst.BaseExpression, file: File) -> Replacement:
-    edit = file.job.derive(make_plan).edits.get(node) if file.facts.requests else None
+    if not file.facts.requests:
+        return None
+    plan = file.job.derive(make_plan)
+    for client, difference in plan.notes.get(node, ()):
+        if not plan.is_refused(client):
+            file.differs(node, difference)
+    edit = plan.edits.get(node)
     return edit(file) if edit else None
 
 
@@ -195,7 +240,9 @@ def respelled_literal(node: cst.SimpleString, file: File) -> str | None:
     clients = {plan.client(call) for call, found in file.facts.requests.items() if found.operations}
     if not clients and new == vocabulary.EXTENSIONS_HEADER["1.0"]:
         file.differs(node, f"1.0 callers and agents use the header {new}")
-    return file.text(new) if clients and clients.isdisjoint(plan.obstacles) else None
+    if new in vocabulary.STATES.values():
+        clients = {client.reads for client in clients}
+    return file.text(new) if clients and not any(map(plan.is_refused, clients)) else None
 
 
 @RULE.on(cst.SimpleString, cst.FormattedString)
@@ -211,13 +258,24 @@ def stray_literal(node: cst.SimpleString | cst.FormattedString, file: File) -> N
         elif _dispatches(facts, text):
             name = wire.OLD_METHODS[text.value].name
             file.manual(node, f"1.0 callers send {name}; handle both, or use DualStackMiddleware")
-        elif text.value.startswith("message/") or "/v1/message:" in text.value:
+        elif "/v1/message:" in text.value or _is_unconverted_method(file.job, text):
             file.manual(node, f"this is 0.3, and could not be followed to a request; {_REMEDY}")
+
+
+def _is_unconverted_method(job: Job, text: Text) -> bool:
+    operation = wire.OLD_METHODS.get(text.value)
+    return operation not in (None, *wire.MCP_TOO) and not job.derive(_converts_requests)
+
+
+def _converts_requests(job: Job) -> bool:
+    """Whether an earlier run has left method names for a support function to translate."""
+    return any(is_name(call.func, "v10_request") for call in job.facts.everywhere(cst.Call))
 
 
 def _sent(job: Job) -> set[Value]:
     facts = job.facts
-    return {value for r in facts.requests.values() for value in facts.contents(r.url | r.body)}
+    held = {value for r in facts.requests.values() for value in facts.contents(r.url | r.body)}
+    return held.union(*(wire.methods_sent(facts, call) for call in facts.requests))
 
 
 def _unfollowed_reads(facts: Facts) -> Iterator[cst.CSTNode]:

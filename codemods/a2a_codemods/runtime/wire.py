@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 
@@ -76,3 +77,16 @@ def v03_code(error: dict[str, Any]) -> Any:
     """A JSON-RPC error's code, where a finished task is still -32602 and not 1.0's -32004."""
     is_finished = error.get("code") == -32004 and "terminal state" in error.get("message", "")
     return -32602 if is_finished else error.get("code")
+
+
+def v03_wording(message: Any) -> Any:
+    """An error's message, with a task's state spelled as 0.3 Python agents spelled it."""
+
+    def respell(found: re.Match[str]) -> str:
+        state = short_name(found[2])
+        if found[1] == "current":
+            state = "TaskState." + state.replace("-", "_")
+        return f"{found[1]} state: {state}"
+
+    pattern = r"(current|terminal) state: (TASK_STATE_\w+)"
+    return re.sub(pattern, respell, message) if isinstance(message, str) else message

@@ -1,0 +1,126 @@
+"""Clients with no SDK come to speak 1.0, and print what they printed on 0.3.
+
+The programs are model-written, and share one agent.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from a2a_codemods import migrate_source
+from a2a_codemods.findings import Outcome
+from a2a_codemods.runtime import wire_cards, wire_replies, wire_requests
+from a2a_translator import vocabulary
+
+FOLDER = Path(__file__).with_name("programs") / "by_hand"
+PROGRAMS = sorted(path.parent for path in FOLDER.glob("*/main.py"))
+SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"parts": [PART]}}}'
+STREAM = SEND.replace("send", "stream")
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.name)
+def test_prints_the_same_from_a_1_0_only_agent(program, tmp_path, codemod, on_old_sdk, on_new_sdk):
+    shutil.copy(program / "main.py", tmp_path)
+    server = (FOLDER / "server.py").read_text()
+    if program.name.startswith("rest_"):
+        server = server.replace("A2AStarletteApplication", "A2ARESTFastAPIApplication")
+    (tmp_path / "server.py").write_text(server)
+    expected = (program / "expected.txt").read_text()
+    assert on_old_sdk(tmp_path) == expected
+
+    result = codemod("--only-1.0", tmp_path)
+    assert "0 manual" in result.output, result.output
+    assert codemod("--only-1.0", "--diff", tmp_path).stdout == ""
+    assert on_new_sdk(tmp_path) == expected
+
+
+def migrate(*lines):
+    head = ["import json, httpx", 'PART = {"kind": "text", "text": "x"}', "def ask(url, other):"]
+    migrated = migrate_source("\n".join([*head, *(f"    {line}" for line in lines), ""]))
+    assert migrate_source(migrated.code).code == migrated.code
+    return migrated
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        'other.keep(reply["result"])',
+        'print(reply["result"])',
+        'other.info("got %s", reply["result"])',
+        'reply["result"][other]',
+        'reply["result"]["status"] == {"state": "working"}',
+        'print({**reply["result"]})',
+        'return reply["result"]',
+    ],
+)
+def test_a_reply_that_is_passed_on_is_converted_where_it_is_parsed(use):
+    migrated = migrate(f"reply = httpx.post(url, json={SEND}).json()", use)
+    assert migrated.support_names == {"v03_reply"}
+    assert "reply = v03_reply(" in migrated.code
+    assert use in migrated.code
+    assert '"SendMessage"' in migrated.code
+
+
+@pytest.mark.parametrize(
+    ("use", "after"),
+    [
+        ('raise OSError(reply["error"])', 'raise OSError(v03_error(reply["error"]))'),
+        ("print(reply)", "print(v03_reply(reply))"),
+        ('other.debug("got %s", reply)', 'other.debug("got %s", reply)'),
+    ],
+)
+def test_a_reply_that_is_only_shown_leaves_the_other_reads_to_be_rewritten(use, after):
+    check = 'other = reply["result"]["status"]["state"] == "failed"'
+    code = migrate(f"reply = httpx.post(url, json={SEND}).json()", use, check).code
+    assert after in code
+    assert "TASK_STATE_FAILED" in code
+
+
+@pytest.mark.parametrize(
+    "use", ["print(body)", "other.write(json.dumps(body))", 'body["params"]["message"] |= other']
+)
+def test_a_payload_with_other_uses_is_converted_where_it_is_sent(use):
+    code = migrate(f"body = {SEND}", use, "httpx.post(url, json=body)").code
+    assert SEND in code
+    assert 'json=v10_request(body), headers={"A2A-Version": "1.0"}' in code
+
+
+def test_a_stream_that_is_lost_sight_of_leaves_the_client():
+    migrated = migrate(
+        f"other.feed(httpx.post(url, json={STREAM}))", "print(json.loads(other.next()))"
+    )
+    assert [finding.outcome for finding in migrated.findings] == [Outcome.MANUAL]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        None,
+        [1],
+        {"jsonrpc": "2.0", "method": "tools/call", "params": {"message": {"role": "user"}}},
+        {"id": 1, "result": {"content": [{"type": "text", "text": "x"}]}},
+        {"id": 1, "result": {"task": {"taskId": "t", "status": "working"}}},
+        {"id": 1, "result": {"kind": "task", "id": "t", "status": {"state": "working"}}},
+        {"id": "chat", "choices": [{"message": {"role": "assistant", "content": "x"}}]},
+    ],
+)
+def test_the_converters_leave_other_json_alone(value):
+    for convert in (
+        wire_requests.v10_request,
+        wire_requests.v10_rest_request,
+        wire_replies.v03_reply,
+        wire_replies.v03_push_reply,
+        wire_replies.v03_rest_reply,
+        wire_cards.v03_card,
+    ):
+        assert convert(value) == value
+
+
+def test_the_converters_have_the_translators_tables():
+    methods = {op.old_name: op.name for op in vocabulary.OPERATIONS if op.old_name}
+    assert methods == wire_requests._V10_METHODS
+    assert wire_requests._V10_FILE_KEYS == vocabulary.FILE_MEMBERS
+    assert {old: new for new, old in wire_replies._V03_FILE_KEYS.items()} == vocabulary.FILE_MEMBERS
+    schemes = {old: new for new, old in wire_cards._V03_SCHEME_TYPES.items()}
+    assert schemes == vocabulary.SCHEME_TYPES
