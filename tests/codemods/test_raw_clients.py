@@ -86,6 +86,26 @@ def test_a_payload_with_other_uses_is_converted_where_it_is_sent(use):
     assert 'json=v10_request(body), headers={"A2A-Version": "1.0"}' in code
 
 
+def test_a_client_that_tries_both_card_paths_is_migrated():
+    migrated = migrate(
+        'for path in ("/.well-known/agent-card.json", "/.well-known/agent.json"):',
+        '    print(httpx.get(url + path).json()["url"])',
+    )
+    assert '["supportedInterfaces"][0]["url"]' in migrated.code
+    assert "TODO" not in migrated.code
+
+
+def test_a_cards_security_is_converted():
+    card = {
+        "supportedInterfaces": [{"url": "u", "protocolBinding": "GRPC"}],
+        "securitySchemes": {"key": {"apiKeySecurityScheme": {"location": "header", "name": "K"}}},
+        "securityRequirements": [{"schemes": {"key": {}}}],
+    }
+    old = wire_cards.v03_card(card)
+    assert old["securitySchemes"] == {"key": {"type": "apiKey", "in": "header", "name": "K"}}
+    assert old["security"] == [{"key": []}]
+
+
 def test_a_stream_that_is_lost_sight_of_leaves_the_client():
     migrated = migrate(
         f"other.feed(httpx.post(url, json={STREAM}))", "print(json.loads(other.next()))"

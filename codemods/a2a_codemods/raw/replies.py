@@ -11,7 +11,7 @@ from a2a_codemods.analysis.uses import (
     is_tested,
     is_written,
 )
-from a2a_codemods.analysis.values import Box, Instance, Wire, pick
+from a2a_codemods.analysis.values import Box, Instance, Scope, Wire, has, pick, union
 from a2a_codemods.raw.branches import has_failed
 from a2a_codemods.raw.exits import (
     is_debug_output,
@@ -29,12 +29,9 @@ from a2a_translator.vocabulary import CANCEL_TASK, GET_CARD, SUBSCRIBE
 
 _SHOWN_AS = {"Envelope": "v03_reply", "Error": "v03_error"}
 # Library functions that neither look inside a value nor hide it from the analysis.
-_TRANSPARENT = {
-    *("len", "isinstance", "bool", "enumerate", "zip", "filter", "typing.cast", "dict"),
-    *COLLECTORS,
-    *PICKERS,
-    *PASS_THROUGH,
-}
+_TRANSPARENT = {"isinstance", "bool", "typing.cast", "dict", *PASS_THROUGH}
+# The same, of a list. Of a dict, these look at the keys.
+_TRANSPARENT_TO_ITEMS = {"len", "enumerate", "zip", "filter", *COLLECTORS, *PICKERS}
 
 
 def _addresses_tasks(job: Job) -> bool:
@@ -70,13 +67,36 @@ class ReplyPlanner:
                     if value.shape != "Json" and not value.encoded
                 ]
                 self._refuse({self.plan.client(value.request).reads for value in held}, node)
+        self._objects()
+
+    def _objects(self) -> None:
+        """An object of the project's own may print, dump or carry off the replies in its fields."""
+        facts = self.facts
+        classes = (scope for scope in facts.scopes.values() if scope.is_class)
+        holders = {cls: clients for cls in classes if (clients := self._held_by(cls))}
+        for node, type_ in list(facts.types.items()) if holders else ():
+            if not has(type_, Instance, Box) or node not in facts.index.places:
+                continue
+            called, _ = facts.index.method_call_on(node) or ("", None)
+            is_dumped = called.startswith("model_dump")
+            if is_dumped or is_output(self.plan, node) or leaves_the_project(self.plan, node):
+                for instance in pick(facts.contents(type_), Instance):
+                    for cls in facts.ancestry(instance.scope):
+                        self._refuse(holders.get(cls, set()), node)
+
+    def _held_by(self, cls: Scope) -> set[Client]:
+        held = self.facts.contents(union(self.facts.read(cls, name) for name in cls.names))
+        wires = (v for v in pick(held, Wire) if v.shape != "Json" and not v.encoded)
+        return {self.plan.client(value.request).reads for value in wires}
 
     def _is_passed_on(self, node: cst.CSTNode) -> bool:
         """Whether a container, with whatever replies it holds, goes where it is not followed."""
         if is_output(self.plan, node) or leaves_the_project(self.plan, node):
             return True
         is_sent = self.facts.index.call_taking(node) in self.facts.requests
-        return not (is_sent or is_debug_output(self.facts, node) or self._is_followed(node))
+        return not (
+            is_sent or is_debug_output(self.facts, node) or self._is_followed(node, is_list=True)
+        )
 
     def _is_error_text(self, node: cst.CSTNode) -> bool:
         """Whether this is a REST error's `message`, which looks like a read of a reply's."""
@@ -182,12 +202,15 @@ class ReplyPlanner:
             )
         if isinstance(parent, cst.StarredDictElement) or getattr(parent, "star", "") == "**":
             return False
-        return self._is_followed(node)
+        return self._is_followed(node, is_list=is_list)
 
-    def _is_followed(self, node: cst.CSTNode) -> bool:
+    def _is_followed(self, node: cst.CSTNode, *, is_list: bool) -> bool:
         """Whether this is no argument of a call, or else one that the analysis sees through."""
         facts = self.facts
         call = facts.index.call_taking(node)
         if not call or node in facts.parameters or facts.calls(call, *_TRANSPARENT):
             return True
+        if facts.calls(call, *_TRANSPARENT_TO_ITEMS):
+            reads_keys = any(facts.calls(arg.value, "operator.itemgetter") for arg in call.args)
+            return (is_list or call.args[0].value is not node) and not reads_keys
         return method_name(call) is not None and bool(pick(facts.type_of(receiver(call)), Box))

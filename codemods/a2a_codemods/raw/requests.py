@@ -155,13 +155,16 @@ class RequestPlanner:
 
     def _card_path(self) -> None:
         texts = pick(self.request.url, Text)
+        client = self.client._replace(concern="card path")
         # A client that tries both paths is already right.
-        if not any(text.value.endswith(vocabulary.CARD_PATH) for text in texts):
+        if any(text.value.endswith(vocabulary.CARD_PATH) for text in texts):
+            self.claimed.update(dict.fromkeys(texts, client))
+        else:
             change = functools.partial(
                 _replace, old=vocabulary.OLD_CARD_PATH, new=vocabulary.CARD_PATH
             )
             for text in texts:
-                self._edit_text(text, change, self.client._replace(concern="card path"))
+                self._edit_text(text, change, client)
 
     def _envelope(self) -> Type:
         boxes = [box for box in pick(self.request.body, Box) if box.kind == "dict"]
@@ -238,8 +241,9 @@ class RequestPlanner:
 
             def return_at_once(file: File, entries: Arguments | Entries) -> None:
                 entries.put("configuration", f"{{{file.text('returnImmediately')}: True}}")
-                file.differs(display, "0.3 Python agents answered this at once; others waited")
 
+            note = "0.3 Python agents answered this at once; others waited"
+            self.plan.note([self.client], display, note)
             return return_at_once
         return _drop_zero_length if "historyLength" in values else None
 

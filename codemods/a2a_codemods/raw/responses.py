@@ -35,7 +35,9 @@ def plan_response(plan: Plan, node: cst.CSTNode, wires: list[Wire]) -> None:
     ):
         return
     elif what := _dependence(plan, node):
-        if text := _text_in(plan, node):
+        # REST's 0.3 cannot be told from its 1.0, so it must not be converted a second time.
+        is_rest = any(facts.requests[value.request].rest for value in wires)
+        if not is_rest and (text := _text_in(plan, node)):
             names = reply_converters(facts, (value.request for value in wires))
             plan.edit(clients, text, functools.partial(_converted, node=text, names=names))
             # The text may yet be parsed, by the code that parses other replies.
