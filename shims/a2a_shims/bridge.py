@@ -95,9 +95,7 @@ class Bridge:
                 await self._relay.bind(ticket, result.id)
         return result
 
-    async def _send_streaming(
-        self, session: Session, params: SendParams
-    ) -> Events:
+    async def _send_streaming(self, session: Session, params: SendParams) -> Events:
         assert params.configuration is not None
         params.configuration.return_immediately = None
         ticket = self._relay.divert_inline(session, params)
@@ -132,9 +130,7 @@ class Bridge:
                 self._listing.saw(session, rules.task)
                 self.subscriptions.nudge(continued)
 
-    async def _push(
-        self, session: Session, params: PushConfig | PushParams
-    ) -> Result:
+    async def _push(self, session: Session, params: PushConfig | PushParams) -> Result:
         if isinstance(params, PushConfig):
             self._relay.divert(session, params, params.task_id)
             return self._relay.reveal(await push_configs.create(session, params))

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from datetime import date, datetime, timezone
 from email.utils import format_datetime
+from functools import partial
 from typing import Final, TypeVar
 
 from a2a_shims.agents.agent import Agent, Profile
@@ -88,11 +89,14 @@ class Gateway:
             return own
         self.observer.started(call)
         try:
-            response = await self._answer(exchange, agent)
+            try:
+                response = await self.attempt(call, agent, partial(self._answer, exchange))
+            except Fault as fault:
+                response = exchange.agents_refusal or exchange.refuse(fault)
         except BaseException:
             self.observer.ended(call)
             raise
-        if call.version == "0.3":
+        if self._sunset and call.version == "0.3":
             response.headers.update(self._sunset)
         if response.body.complete:
             self.observer.ended(call)
@@ -130,34 +134,23 @@ class Gateway:
         await self.deliveries.drain()
         await self.index.close()
 
-    async def _answer(self, exchange: Exchange, agent: Agent) -> Response:
+    async def _answer(self, exchange: Exchange, profile: Profile) -> Response:
         call = exchange.call
-        refusal: Response | None = None
-
-        async def work(profile: Profile) -> Response:
-            nonlocal refusal
-            refusal = None
-            endpoint = profile.native(call.version, call.binding)
-            if endpoint and not (
-                call.operation is words.GET_CARD or exchange.clashes_with(endpoint)
-            ):
-                response, fault = await self._passthrough.send(exchange, profile, endpoint)
-                if not isinstance(fault, NotUnderstood):
-                    return response
-                await response.close()
-                refusal = response
-                raise fault
-            params = exchange.params()
-            if not call.operation.streams:
-                return exchange.reply(await self.bridge.answer(profile, call, params))
-            events = self.bridge.events(profile, call, params)
-            # Until the first event, an error can still be an ordinary reply.
-            return exchange.stream(await anext(events), events)
-
-        try:
-            return await self.attempt(call, agent, work)
-        except Fault as fault:
-            return refusal or exchange.refuse(fault)
+        exchange.agents_refusal = None
+        endpoint = profile.native(call.version, call.binding)
+        if endpoint and not (call.operation is words.GET_CARD or exchange.clashes_with(endpoint)):
+            response, fault = await self._passthrough.send(exchange, profile, endpoint)
+            if not isinstance(fault, NotUnderstood):
+                return response
+            await response.close()
+            exchange.agents_refusal = response
+            raise fault
+        params = exchange.params()
+        if not call.operation.streams:
+            return exchange.reply(await self.bridge.answer(profile, call, params))
+        events = self.bridge.events(profile, call, params)
+        # Until the first event, an error can still be an ordinary reply.
+        return exchange.stream(await anext(events), events)
 
     def _ending(
         self, call: Call, close: Callable[[], Awaitable[object]] | None

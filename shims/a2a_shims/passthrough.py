@@ -67,9 +67,7 @@ class Passthrough:
         replies = Replies(endpoint, call.operation, [])
         session = Session(call, profile, None)
         if response.is_stream:
-            response.body = Body(
-                rest=self._watch(response.body, exchange, replies, session)
-            )
+            response.body = Body(rest=self._watch(response.body, exchange, replies, session))
             return response, None
         call.outcome = "ok"
         try:

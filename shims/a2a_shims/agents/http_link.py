@@ -66,7 +66,8 @@ class HttpLink:
                 _take_head(call, operation, response)
                 text = await content(response, self._limit)
             finally:
-                await response.close()
+                if response.on_close:
+                    await response.close()
         except WireError as error:
             raise Unreachable(error) from None
         except (TooLarge, BadEncoding) as error:

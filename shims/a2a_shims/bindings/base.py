@@ -76,6 +76,7 @@ class Exchange(ABC):
     def __init__(self, call: Call, settings: Settings, text: bytes) -> None:
         self.call = call
         self.text = text
+        self.agents_refusal: Response | None = None
         self.dialect = dialect(call.version, call.binding)
         protojson = self.dialect == "0.3-proto"
         self._doubles = doubles_base64(call.request, settings) if protojson else None

@@ -30,9 +30,7 @@ class Addresses:
 
     def trusts(self, address: str) -> bool:
         try:
-            return bool(self._proxies) and any(
-                ipaddress.ip_address(address) in network for network in self._proxies
-            )
+            return any(ipaddress.ip_address(address) in network for network in self._proxies)
         except ValueError:
             return False
 
@@ -56,8 +54,8 @@ class Addresses:
 
     def vouch(self, request: Request, peer: str) -> None:
         """The agent trusts its neighbour's forwarding headers, so a stranger's must not pass."""
-        if not self.trusts(peer):
-            for name in _FORWARDING:
+        if (claims := request.headers.keys() & _FORWARDING) and not self.trusts(peer):
+            for name in claims:
                 request.headers.popall(name, None)
         request.headers["x-forwarded-for"] = request.client
 

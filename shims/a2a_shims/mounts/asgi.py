@@ -41,101 +41,119 @@ class Front:
     def __init__(self, settings: Settings, handle: Handler) -> None:
         self.addresses = Addresses(settings)
         self._handle = handle
-        self._unwatched: set[_Connection] = set()
-        self._timed_on: asyncio.AbstractEventLoop | None = None
+        self._sweeper = _Sweeper()
 
     async def serve(self, scope: Scope, receive: Receive, send: Send) -> Request | None:
         """Answers the request, or gives it back, its body whole, if the handler has no answer."""
-        connection = _Connection(receive, send, self._watch_soon)
+        caller = _Caller(receive, self._sweeper)
+        response = None
         try:
-            request = await connection.request(scope)
+            headers = decode_headers(scope["headers"])
+            # A caller that waits for "100 Continue" may be refused before it has sent anything.
+            head, more = (b"", True) if "expect" in headers else caller.chunk(await receive())
+            request = _request(scope, headers, Body(head, caller.chunks() if more else None))
             self.addresses.fill_in(request, scope)
             response = await self._handle(request)
             if response is None:
                 return request
-            try:
-                await connection.respond(response)
-            finally:
-                await response.close()
+            await send(_start(response))
+            last = response.body.head
+            if not response.body.complete or len(last) > SLICE:
+                await _send_in_slices(response.body, send)
+                last = b""
+            caller.stop_watching()
+            await send({"type": "http.response.body", "body": last})
         except CallerLeft:
             pass
         except asyncio.CancelledError:
-            if not connection.absorb_cancellation():
+            if not caller.absorb_cancellation():
                 raise
         finally:
-            connection.stop_watching()
-            self._unwatched.discard(connection)
+            caller.stop_watching()
+            if response and response.on_close:
+                await response.close()
         return None
 
-    def _watch_soon(self, connection: "_Connection") -> None:
-        """Most calls are over before the next sweep, and so never need a task to watch them."""
-        self._unwatched.add(connection)
-        if (loop := connection.task.get_loop()) is not self._timed_on:
+
+def _request(scope: Scope, headers: Headers, body: Body) -> Request:
+    raw_path = scope.get("raw_path")
+    path = raw_path.decode("latin-1").partition("?")[0] if raw_path else quote(scope["path"])
+    if scope.get("root_path"):
+        path = path.removeprefix(root_of(scope))
+    query = scope.get("query_string", b"").decode("latin-1")
+    return Request(scope["method"], path, query, headers, body, scope)
+
+
+def _start(response: Response) -> Message:
+    status, headers, body = response.status, response.headers, response.body
+    if body.complete and status not in (204, 304):
+        headers.setdefault("content-length", str(len(body.head)))
+    return {"type": "http.response.start", "status": status, "headers": encode_headers(headers)}
+
+
+async def _send_in_slices(body: Body, send: Send) -> None:
+    async for chunk in body:
+        for start in range(0, len(chunk), SLICE):
+            piece = chunk[start : start + SLICE]
+            await send({"type": "http.response.body", "body": piece, "more_body": True})
+
+
+class _Sweeper:
+    """Most calls are over before the next sweep, and so never need a task to watch them."""
+
+    def __init__(self) -> None:
+        self.unwatched: set[_Caller] = set()
+        self._timed_on: asyncio.AbstractEventLoop | None = None
+
+    def add(self, caller: "_Caller") -> None:
+        self.unwatched.add(caller)
+        if (loop := caller.task.get_loop()) is not self._timed_on:
             self._timed_on = loop
             loop.call_later(_SWEEP_SECONDS, self._sweep)
 
     def _sweep(self) -> None:
         self._timed_on = None
-        while self._unwatched:
-            self._unwatched.pop().start_watching()
+        while self.unwatched:
+            self.unwatched.pop().start_watching()
 
 
-class _Connection:
-    __slots__ = ("_body_read", "_left", "_receive", "_send", "_watcher", "_watching", "task")
+class _Caller:
+    """Reads a request's body, and after that watches for its sender to leave."""
 
-    def __init__(
-        self, receive: Receive, send: Send, body_read: Callable[["_Connection"], None]
-    ) -> None:
+    __slots__ = ("_done", "_left", "_receive", "_sweeper", "_watcher", "task")
+
+    def __init__(self, receive: Receive, sweeper: _Sweeper) -> None:
         self._receive = receive
-        self._send = send
-        self._body_read = body_read
+        self._sweeper = sweeper
         self._watcher: asyncio.Task[None] | None = None
-        self._watching = True
-        self._left = False
+        self._done = self._left = False
         task = asyncio.current_task()
         assert task is not None
         self.task = task
 
-    async def request(self, scope: Scope) -> Request:
-        raw_path = scope.get("raw_path")
-        path = raw_path.decode("latin-1").partition("?")[0] if raw_path else quote(scope["path"])
-        if root := root_of(scope):
-            path = path.removeprefix(root)
-        query = scope.get("query_string", b"").decode("latin-1")
-        headers = decode_headers(scope["headers"])
-        # A caller that waits for "100 Continue" may be refused before it has sent anything.
-        head, more = (b"", True) if "expect" in headers else await self._chunk()
-        body = Body(head, self._chunks() if more else None)
-        return Request(scope["method"], path, query, headers, body, scope)
-
-    async def _chunk(self) -> tuple[bytes, bool]:
-        message = await self._receive()
+    def chunk(self, message: Message) -> tuple[bytes, bool]:
+        """A piece of the body, and whether more will come."""
         if message["type"] == "http.disconnect":
             raise CallerLeft
         more = message.get("more_body", False)
-        if not more and self._watching:
-            self._body_read(self)
+        if not (more or self._done):
+            self._sweeper.add(self)
         return message.get("body", b""), more
 
-    async def _chunks(self) -> AsyncIterator[bytes]:
+    async def chunks(self) -> AsyncIterator[bytes]:
         more = True
         while more:
-            chunk, more = await self._chunk()
+            chunk, more = self.chunk(await self._receive())
             if chunk:
                 yield chunk
 
     def start_watching(self) -> None:
-        if self._watching:
+        if not self._done:
             self._watcher = self.task.get_loop().create_task(self._wait_for_disconnect())
 
-    async def _wait_for_disconnect(self) -> None:
-        while (await self._receive())["type"] != "http.disconnect":
-            pass
-        self._left = True
-        self.task.cancel()
-
     def stop_watching(self) -> None:
-        self._watching = False
+        self._done = True
+        self._sweeper.unwatched.discard(self)
         if self._watcher:
             self._watcher.cancel()
             self._watcher = None
@@ -146,19 +164,8 @@ class _Connection:
             self.task.uncancel()
         return self._left
 
-    async def respond(self, response: Response) -> None:
-        body, send = response.body, self._send
-        if body.complete and response.status not in (204, 304):
-            response.headers.setdefault("content-length", str(len(body.head)))
-        headers = encode_headers(response.headers)
-        await send({"type": "http.response.start", "status": response.status, "headers": headers})
-        last = b""
-        if body.complete and len(body.head) <= SLICE:
-            last = body.head
-        else:
-            async for chunk in body:
-                for start in range(0, len(chunk), SLICE):
-                    piece = chunk[start : start + SLICE]
-                    await send({"type": "http.response.body", "body": piece, "more_body": True})
-        self.stop_watching()
-        await send({"type": "http.response.body", "body": last})
+    async def _wait_for_disconnect(self) -> None:
+        while (await self._receive())["type"] != "http.disconnect":
+            pass
+        self._left = True
+        self.task.cancel()

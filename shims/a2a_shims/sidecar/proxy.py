@@ -1,6 +1,5 @@
 """The sidecar's public port, as a bare ASGI app."""
 
-import contextlib
 import re
 from typing import Final
 from urllib.parse import unquote, urlsplit
@@ -41,9 +40,10 @@ class Proxy:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # By then the reply is half sent. Left unfinished, the server breaks this connection too.
-        with contextlib.suppress(WireError):
+        try:
             await self._front.serve(scope, receive, send)
+        except WireError:
+            return  # The reply is half sent. Left unfinished, the server breaks its connection.
 
     async def _handle(self, request: Request) -> Response:
         path = request.path
@@ -51,7 +51,7 @@ class Proxy:
             return _error(400, "The path leaves the agent's base URL.")
         if self._public_root and _is_under(path, self._public_root):
             path = path[len(self._public_root) :] or "/"
-        request.path = path if _is_under(path, self._root) else self._root + path
+        request.path = self._root + path if self._root and not _is_under(path, self._root) else path
         self._front.addresses.vouch(request, (request.context.get("client") or ("",))[0])
         try:
             response = await self.gateway.handle(request) or await self.gateway.forward(

@@ -37,9 +37,7 @@ class Relay:
         config = send.configuration and send.configuration.task_push_notification_config
         return self.divert(session, config, send.message.task_id) if config else None
 
-    def divert(
-        self, session: Session, config: PushConfig, task_id: str | None
-    ) -> Ticket | None:
+    def divert(self, session: Session, config: PushConfig, task_id: str | None) -> Ticket | None:
         """Points the config at the relay, if the agent would post in the wrong version."""
         call, request, settings = session.call, session.call.request, self._settings
         profile = session.profile
