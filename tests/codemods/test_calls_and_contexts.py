@@ -216,12 +216,13 @@ def test_http_options_that_cannot_be_moved_are_marked(code):
 
 def test_a_call_with_other_parameters_now_is_marked_once_and_left():
     migrated = migrate("""
-        from a2a.server.tasks import PushNotificationSender
+        from a2a.server.events import EventQueue
+        from a2a.types import TextPart
 
-        async def f(sender: PushNotificationSender, task):
-            await sender.send_notification(task)
+        async def f(queue: EventQueue, hurry):
+            await queue.dequeue_event(no_wait=hurry)
     """)
-    assert "await sender.send_notification(task)\n" in migrated.code
+    assert "await queue.dequeue_event(no_wait=hurry)\n" in migrated.code
     assert len(todos(migrated)) == 1
 
 

@@ -10,7 +10,10 @@ import pytest
 
 OLD = "from a2a.types import TextPart\n\npart = TextPart(text='é')\n"
 NEW = "from a2a.types import Part\n\npart = Part(text='é')\n"
-DIFFERS = "from a2a.types import Role, Task\n\ndef f(t: Task):\n    Role.user\n    print(t)\n"
+DIFFERS = (
+    "from a2a.types import Role, GetTaskRequest\n\n"
+    "def f(t: GetTaskRequest):\n    Role.user\n    print(t)\n"
+)
 MANUAL = "from a2a.client import A2AGrpcClient\n\nclient = A2AGrpcClient()\n"
 
 
@@ -40,10 +43,10 @@ def test_manual_sites_fail_every_run_until_their_todos_go(project, codemod):
 
 
 def test_the_diff_applies(project, codemod):
-    root = project({"a b.py": OLD.rstrip(), "c.py": DIFFERS.replace("(t)", "(t.status.state)")})
+    root = project({"a b.py": OLD.rstrip(), "c.py": DIFFERS.replace("(t)", "(Role.user)")})
     subprocess.run(["git", "apply"], input=codemod("--diff", ".").stdout_bytes, check=True)
     assert (root / "a b.py").read_text("utf-8") == NEW.rstrip()
-    assert "def state_label" in (root / "_a2a_support.py").read_text()
+    assert "def shown_state" in (root / "_a2a_support.py").read_text()
 
 
 def test_the_summary_separates_the_outcomes(project, codemod):
@@ -53,7 +56,7 @@ def test_the_summary_separates_the_outcomes(project, codemod):
         "  a.py: 1, 3",
         "  b.py: 4",
         "Behaviour differs",
-        "  b.py:5: serialization Task now prints in another format",
+        "  b.py:5: output GetTaskRequest now prints in another format",
         "Manual",
         "  c.py:1: imports 1.x has no a2a.client.A2AGrpcClient; replace its uses",
         "  c.py:4: names 1.x has no A2AGrpcClient",
@@ -72,7 +75,7 @@ def test_sarif(project, codemod):
     project({"my agent.py": DIFFERS})
     (run,) = json.loads(codemod("--format", "sarif", ".").stdout)["runs"]
     result = run["results"][-1]
-    assert (result["ruleId"], result["level"]) == ("serialization", "warning")
+    assert (result["ruleId"], result["level"]) == ("output", "warning")
     assert result["ruleId"] in {rule["id"] for rule in run["tool"]["driver"]["rules"]}
     assert result["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "my%20agent.py"},

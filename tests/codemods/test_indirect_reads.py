@@ -42,16 +42,20 @@ def test_a_getter_of_an_enums_text_becomes_a_lambda() -> None:
 
 
 @pytest.mark.parametrize(
-    ("path", "is_marked"),
-    [("id", False), ("history", True), ("kind", True), ("status.state", True)],
+    ("path", "getter"),
+    [
+        ("id", 'attrgetter("id")'),
+        ("history", "lambda item: item.history or None"),
+        ("kind", 'lambda item: "task"'),
+    ],
 )
-def test_a_getter_is_marked_if_its_field_changed(path: str, is_marked: bool) -> None:
-    assert (TODO in migrate_source(GETTER % path).code) == is_marked
+def test_a_getter_changes_only_if_its_field_did(path: str, getter: str) -> None:
+    assert f"map({getter}, tasks)" in migrate_source(GETTER % path).code
 
 
 @pytest.mark.parametrize("extra", ["", ", **extra"])
-def test_a_change_after_a_variadic_builder_is_marked(extra: str) -> None:
-    assert f"{TODO}: copies" in migrate_source(BUILDER % extra).code
+def test_a_change_after_a_variadic_builder_reaches_the_message(extra: str) -> None:
+    assert "build(part)\npart = message.parts[0]\n" in migrate_source(BUILDER % extra).code
 
 
 @pytest.mark.parametrize(("state", "is_marked"), [("auth-required", True), ("completed", False)])

@@ -1,6 +1,7 @@
 """Whole programs print the same on 0.3 before the codemod, and on 1.x after it.
 
-The programs are model-written. Each expected.txt is what its program prints on a2a-sdk 0.3.26.
+The programs are model-written. Each expected.txt is what its program prints on a2a-sdk 0.3.26,
+with Python 3.11.
 """
 
 import shutil
@@ -12,17 +13,17 @@ import pytest
 from tests.environments import OLD_SDK, sdk_python
 
 PROGRAMS = sorted(path.parent for path in Path(__file__).with_name("programs").glob("*/main.py"))
-FROM_PYTHON_3_11 = {"session_store", "sla_report", "state_machine", "state_report", "task_views"}
 each_program = pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.name)
 
 
 @each_program
 def test_prints_the_same_before_and_after(program, tmp_path, codemod, on_old_sdk, on_new_sdk):
-    if sys.version_info < (3, 11) and program.name in FROM_PYTHON_3_11:
-        pytest.skip("Python 3.10 formats enums differently, and takes no protobuf enum as a type")
     expected = (program / "expected.txt").read_text()
     shutil.copytree(program, tmp_path, dirs_exist_ok=True)
-    assert on_old_sdk(tmp_path) == expected
+    before = on_old_sdk(tmp_path)
+    # Python 3.10 formats an enum in an f-string as its value.
+    assert before == expected or sys.version_info < (3, 11)
+    assert "Traceback" not in before
 
     first = codemod(tmp_path)
     assert first.exit_code < 2, first.output
@@ -32,7 +33,7 @@ def test_prints_the_same_before_and_after(program, tmp_path, codemod, on_old_sdk
         # 0.3 installed this for its users, and 1.x does not.
         (package,) = sdk_python(OLD_SDK).parent.parent.glob("lib/*/site-packages/httpx_sse")
         (tmp_path / package.name).symlink_to(package)
-    assert on_new_sdk(tmp_path) == expected
+    assert on_new_sdk(tmp_path) == before
 
 
 @pytest.mark.parametrize(

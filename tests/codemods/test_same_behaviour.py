@@ -3,7 +3,6 @@
 The programs are model-written. Only those named as marked may get a TODO.
 """
 
-import sys
 from pathlib import Path
 
 import pytest
@@ -13,16 +12,10 @@ from a2a_codemods.findings import TODO
 SNIPPETS = Path(__file__).with_name("programs") / "snippets.txt"
 PRELUDE, *CASES = SNIPPETS.read_text().split("\n#### ")
 SOURCES = {case.partition("\n")[0]: f"{PRELUDE}\n# {case}" for case in CASES}
-FROM_PYTHON_3_11 = {
-    "a pydantic model holds SDK values",
-    "a general helper prints states among other things",
-}
 
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_same_output(name, tmp_path, codemod, on_old_sdk, on_new_sdk):
-    if sys.version_info < (3, 11) and name in FROM_PYTHON_3_11:
-        pytest.skip("Python 3.10 formats enums differently, and takes no protobuf enum as a type")
     main = tmp_path / "main.py"
     main.write_text(SOURCES[name])
     expected = on_old_sdk(tmp_path)

@@ -22,19 +22,29 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
 @pytest.mark.parametrize(
     ("code", "rule", "outcome"),
     [
-        ("for key in task.metadata: print(key)", "structs", DIFFERS),
-        ("json.dumps(task.metadata)", "structs", DIFFERS),
+        ("for key in task.metadata: print(key)", "losses", DIFFERS),
+        ("json.dumps(task.metadata)", "losses", DIFFERS),
         ('DataPart(data={"id": 9007199254740993})', "structs", DIFFERS),
         ('DataPart(data={"ratio": 2.0})', "structs", DIFFERS),
         ('DataPart(data={"task": task})', "structs", MANUAL),
         ('FileWithBytes(bytes="not base64")', "files", MANUAL),
         ('FileWithBytes(bytes=b"not base64")', "files", MANUAL),
-        ("print(task)", "serialization", DIFFERS),
-        ("pickle.dumps(task)", "serialization", MANUAL),
+        ('DataPart(data={"tags": {"a"}})', "structs", MANUAL),
+        ('print(DataPart(data={"b": 1, "a": 2}))', "losses", DIFFERS),
+        ('print(DataPart(data={"b": 1, "a": 2}).model_dump_json())', "losses", DIFFERS),
+        ('print(DataPart(data={"a": {"z": 1, "y": 2}}).data["a"])', "losses", DIFFERS),
+        ('print(DataPart(data={"mean": len(other) / 2}).data["mean"])', "losses", DIFFERS),
+        ('print(Artifact(name="", parts=[]).model_dump())', "losses", DIFFERS),
+        ('Artifact(name="", parts=[]).name is None', "presence", DIFFERS),
+        ("task.history == []", "presence", DIFFERS),
+        ("print(MessageSendParams(message=other))", "output", DIFFERS),
+        ("pickle.dumps(task)", "serialization", DIFFERS),
+        ('other.add_argument("--state", type=TaskState)', "enums", MANUAL),
+        ("dict(task)", "serialization", MANUAL),
+        ("InMemoryTaskStore().tasks", "helpers", MANUAL),
         ("Task.model_json_schema()", "serialization", MANUAL),
         ("task.model_dump(exclude_unset=True)", "serialization", DIFFERS),
-        ("print([task.status.state])", "enum-collections", DIFFERS),
-        ("print([t.status.state for t in [task]])", "enum-collections", DIFFERS),
+        ("print(list([task.status.state, 1]))", "output", DIFFERS),
         ("other.save(task.status.state)", "enum-text", DIFFERS),
         ("other.assertEqual(task.status.state, other.wanted)", "enum-text", DIFFERS),
         ("TaskState._member_map_", "enums", MANUAL),
@@ -42,7 +52,7 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
         ("getattr(a2a.types, other)", "probes", MANUAL),
         ("card.protocol_version", "card-fields", DIFFERS),
         ("task.status, other = other", "assignments", MANUAL),
-        ("task.history[1:] = other", "lists", MANUAL),
+        ("task.history[0], other = other", "lists", MANUAL),
         ("await updater.update_status(TaskState.working, final=True)", "executors", DIFFERS),
         ('raise ServerError(JSONRPCError(code=-1, message="m"))', "errors", DIFFERS),
         ("other.retry(client.send_message, other)", "signatures", MANUAL),
@@ -110,10 +120,10 @@ def test_metadata_is_still_followed_into_a_helper_that_takes_many_other_things()
         "def show(value):\n    for key in value: print(key)\n"
         f"{others}def f(task: Task):\n    show(task.metadata)\n    return TaskState.working\n"
     )
-    assert ("structs", DIFFERS) in {(f.rule, f.outcome) for f in migrated.findings}
+    assert ("losses", DIFFERS) in {(f.rule, f.outcome) for f in migrated.findings}
 
 
-def test_a_change_to_what_a_builder_has_copied_is_marked():
+def test_a_change_to_what_a_builder_has_copied_reaches_the_copy():
     source = """\
 from a2a.types import Task, TaskState, TaskStatus
 
@@ -124,8 +134,7 @@ status = TaskStatus(state=TaskState.working)
 task = build(status)
 status.state = TaskState.completed
 """
-    found = {(finding.rule, finding.outcome) for finding in migrate_source(source).findings}
-    assert ("copies", DIFFERS) in found
+    assert "task = build(status)\nstatus = task.status\n" in migrate_source(source).code
 
 
 def test_an_alias_given_to_a_type_adapter_is_marked():
@@ -151,3 +160,10 @@ attach({!r})
 """
     assert "not valid base64" in migrate_source(source.format("data==")).code
     assert "TODO" not in migrate_source(source.format("ZGF0YQ==")).code
+
+
+@pytest.mark.parametrize(("keys", "is_marked"), [("ab", False), ("ba", True)])
+def test_key_order_is_marked_only_if_it_can_differ(keys, is_marked):
+    data = dict.fromkeys(keys, 1)
+    source = f"from a2a.types import DataPart\nprint(DataPart(data={data}).data)\n"
+    assert ("TODO" in migrate_source(source).code) == is_marked

@@ -10,6 +10,7 @@ from a2a_codemods.analysis.syntax import alternatives, is_name, text_of
 from a2a_codemods.analysis.values import (
     ANYTHING,
     BOOL,
+    FLOAT,
     FOREIGN,
     ITEMS,
     NONE,
@@ -45,14 +46,14 @@ _SIMPLE = {
     "str": STR,
     "Literal": STR,
     "int": NUMBER,
-    "float": NUMBER,
+    "float": FLOAT,
     "bool": BOOL,
     "Any": ANYTHING,
     "object": ANYTHING,
 }
 _CONTAINERS = {
     **dict.fromkeys(["list", "List", "Sequence", "MutableSequence", "Collection"], "list"),
-    **dict.fromkeys(["deque", "Deque", "Queue"], "list"),
+    **dict.fromkeys(["deque", "Deque", "Queue", "ContextVar"], "list"),
     **dict.fromkeys(["set", "Set", "frozenset", "FrozenSet"], "set"),
     **dict.fromkeys(["dict", "Dict", "Mapping", "MutableMapping", "defaultdict"], "dict"),
     **dict.fromkeys(["DefaultDict", "OrderedDict"], "dict"),
@@ -93,6 +94,8 @@ class Annotations:
                 return only(Sdk(name))
             case Class(scope):
                 return only(Instance(scope))
+            case Box("namedtuple", maker):
+                return only(Box("tuple", maker))
             case Box("alias" | "tuple"):
                 held = self.facts.read(value, ITEMS)
                 if value.kind == "alias":

@@ -10,6 +10,7 @@ from a2a_codemods.analysis.annotations import Annotations, refine, sdk_type
 from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.library import Library
 from a2a_codemods.analysis.members import Members
+from a2a_codemods.analysis.records import instance
 from a2a_codemods.analysis.syntax import (
     argument,
     declared_fields,
@@ -25,6 +26,7 @@ from a2a_codemods.analysis.values import (
     RETURNS,
     STR,
     UNKNOWN,
+    WRAPPERS,
     Box,
     Class,
     External,
@@ -41,6 +43,7 @@ from a2a_codemods.analysis.values import (
     Unread,
     Value,
     Wire,
+    boxes,
     is_vague,
     only,
     pick,
@@ -81,7 +84,7 @@ class Calls:
         self.facts = facts
         self.members = members
         self.annotations = annotations
-        self.library = Library(facts, self._apply)
+        self.library = Library(facts, self.apply)
         self.load = load
 
     def result(self, call: cst.Call, scope: Scope) -> Type:
@@ -92,6 +95,8 @@ class Calls:
             owner = receiver(call)
             if self.facts.calls(owner, "super"):
                 return self._super_call(name, call, scope)
+            if (pooled := self.library.pooled(name, call)) is not None:
+                return pooled
             found.append(self.library.method(self.facts.type_of(owner), name, call))
             self._note_repeated_item(owner, name, call)
             if name in changes.LOAD_METHODS or name == "model_copy":
@@ -108,7 +113,7 @@ class Calls:
         """What is safe to assume of a library call that nothing else is known about."""
         given = union(self.facts.type_of(arg.value) for arg in call.args)
         # A callback is most likely called with the items of the collection beside it.
-        self._apply(given, [self.facts.iterate(given)])
+        self.apply(given, [self.facts.iterate(given)])
         if method.startswith("assertRaises") and (raised := self.facts.symbol(argument(call, 0))):
             return self.facts.box("raised", call, only(Sdk(raised)))
         # A URL or a response that goes in is still that on the way out.
@@ -116,12 +121,15 @@ class Calls:
 
     def _call(self, callee: Value, call: cst.Call) -> Type:
         match callee:
-            case Function(scope, bound):
-                self._pass_arguments(scope, call, skip=bound)
-                return self.facts.read(scope, RETURNS)
+            case Function():
+                return self._function_call(callee, call)
+            case Box("getter") if call.args:
+                return self._get(callee, self.facts.type_of(call.args[0].value))
+            case Box("namedtuple", maker):
+                return self.library.fill_row(Box("tuple", maker), call)
             case Class(scope):
                 self._construct(scope, call)
-                return only(Instance(scope))
+                return instance(self.facts, scope)
             case Instance():
                 method = self.members.attribute(only(callee), "__call__", call)
                 return union(self._call(value, call) for value in pick(method, Function))
@@ -138,6 +146,40 @@ class Calls:
             case Wire() | Plain("foreign"):
                 return only(callee)
         return UNKNOWN
+
+    def _function_call(self, function: Function, call: cst.Call) -> Type:
+        if not function.undecorated:
+            wrappers = pick(self.facts.read(function.scope, WRAPPERS), Function)
+            # The function itself comes last, so that its parameters are the ones on record.
+            for scope in (*(wrapper.scope for wrapper in wrappers), function.scope):
+                self._pass_arguments(scope, call, skip=function.bound)
+        elif not any(arg.star for arg in call.args):
+            # Through `*args`, each function under a decorator would get the others' arguments.
+            self._pass_arguments(function.scope, call, skip=0)
+        return self.facts.read(function.scope, RETURNS)
+
+    def _partial(self, call: cst.Call) -> Type:
+        rest = call.with_changes(args=call.args[1:])
+        supplied = sum(not arg.keyword and not arg.star for arg in rest.args)
+        functions = pick(self.facts.type_of(call.args[0].value), Function)
+        for function in functions:
+            self._function_call(function, rest)
+        return frozenset(Function(f.scope, f.bound + supplied) for f in functions)
+
+    def _get(self, getter: Box, subject: Type) -> Type:
+        """What an attrgetter or an itemgetter takes out of a value."""
+        maker = getter.origin
+        assert isinstance(maker, cst.Call)
+        self.facts.write(getter, GIVEN, subject)
+        picked = [
+            self.members.path(subject, text_of(selector) or "", selector)
+            if self.facts.calls(maker, "operator.attrgetter")
+            else self.members.item(subject, getattr(selector, "evaluated_value", None))
+            for selector in (arg.value for arg in maker.args)
+        ]
+        found = picked[0] if len(picked) == 1 else self.library.row((maker, RETURNS), picked)
+        self.facts.write(getter, RETURNS, found)
+        return found
 
     def _hands_over_a2a(self, call: cst.Call) -> bool:
         """Whether a call's arguments make it worth parsing the module that it goes into.
@@ -169,6 +211,8 @@ class Calls:
             for name in self._names_like(second, owner):
                 found |= self.members.attribute(owner, name, call)
             return found | self.facts.type_of(third)
+        if dotted == "functools.partial" and first:
+            return self._partial(call)
         if dotted == "pytest.raises" and (raised := self.facts.symbol(first)):
             return self.facts.box("raised", call, only(Sdk(raised)))
         known = self.library.function(dotted, call)
@@ -208,10 +252,10 @@ class Calls:
         self.facts.slots[value] = slot
         given = self.facts.type_of(value)
         if slot.type.startswith("Callable[[AgentCard"):
-            self._apply(given, [only(Sdk("AgentCard")), only(Sdk("ServerCallContext"))])
+            self.apply(given, [only(Sdk("AgentCard")), only(Sdk("ServerCallContext"))])
         elif slot.name in ("consumer", "consumers"):
             event = sdk_type(self.facts, "ClientEvent | Message")
-            self._apply(given | self.facts.iterate(given), [event, only(Sdk("AgentCard"))])
+            self.apply(given | self.facts.iterate(given), [event, only(Sdk("AgentCard"))])
         else:
             mocks.expect(self.facts, given, sdk_type(self.facts, slot.type))
 
@@ -257,7 +301,7 @@ class Calls:
                 declared = self.facts.read(field, DECLARED)
                 self.facts.write(scope, name, refine(declared, self.facts.type_of(arg.value)))
 
-    def _pass_arguments(self, function: Scope, call: cst.Call, *, skip: bool) -> None:
+    def _pass_arguments(self, function: Scope, call: cst.Call, *, skip: int) -> None:
         assert isinstance(function.node, cst.FunctionDef | cst.Lambda)
         by_name = {p.name.value: p for p in parameters_of(function.node)[skip:]}
         params = function.node.params
@@ -286,7 +330,8 @@ class Calls:
                 ):
                     self.facts.write(parameter, GIVEN, self.members.item(given, position))
 
-    def _apply(self, callee: Type, given: list[Type]) -> Type:
+    def apply(self, callee: Type, given: list[Type]) -> Type:
+        """Call a function value with arguments of these types."""
         results = []
         for function in pick(callee, Function):
             assert isinstance(function.scope.node, cst.FunctionDef | cst.Lambda)
@@ -294,6 +339,7 @@ class Calls:
             for parameter, type_ in zip(parameters, given, strict=False):
                 self.facts.write(parameter, GIVEN, type_)
             results.append(self.facts.read(function.scope, RETURNS))
+        results += [self._get(getter, given[0]) for getter in boxes(callee, "getter") if given]
         for name in (value.name for value in pick(callee, SdkName)):
             returns = OLD[name].signature.returns if OLD[name].kind == "function" else name
             results.append(sdk_type(self.facts, returns))

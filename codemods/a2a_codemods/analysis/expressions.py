@@ -16,6 +16,8 @@ from a2a_codemods.analysis.narrowing import Environment, Narrowing
 from a2a_codemods.analysis.syntax import children, key_of, path_of, text_of
 from a2a_codemods.analysis.values import (
     BOOL,
+    FLOAT,
+    FRACTION,
     KEYS,
     NONE,
     NUMBER,
@@ -106,8 +108,12 @@ class Expressions:
         match node:
             case cst.Subscript():
                 return self._narrowed(node, self._subscript(node))
-            case cst.Integer() | cst.Float():
+            case cst.Integer():
                 return NUMBER
+            case cst.Float():
+                return FLOAT if node.evaluated_value.is_integer() else FRACTION
+            case cst.UnaryOperation(operator=cst.Minus()):
+                return self.evaluate(node.expression) & (FLOAT | FRACTION) or NUMBER
             case cst.Await(expression=inner):
                 return self.evaluate(inner)
             case cst.List() | cst.Set() | cst.Tuple():
@@ -299,6 +305,9 @@ class Expressions:
             return STR.union(pick(both, Text), (v for v in pick(both, Wire) if v.encoded))
         if any(box.kind in ("list", "repeated", "tuple") for box in pick(both, Box)):
             return self.facts.box("list", node, self.facts.iterate(both))
+        if both >= FRACTION or isinstance(getattr(node, "operator", None), cst.Divide):
+            # `/` also joins paths.
+            both = both - FRACTION | FLOAT if both >= NUMBER or has(both, Json) else both
         return frozenset(Json(node, True) if isinstance(v, Json) else v for v in both - NONE)
 
     def _display(self, node: cst.List | cst.Set | cst.Tuple) -> Type:

@@ -101,12 +101,15 @@ class Facts:
         self.imported: set[tuple[Path, str]] = set()
         # Attributes that are being migrated under an isinstance test, so are surely the SDK's.
         self.guarded: set[cst.CSTNode] = set()
+        # Whether the log goes to standard output, and so is part of what the program prints.
+        self.prints_its_log = False
         # Set once flow alone has nothing more to tell; see `deductions`.
         self.deducing = False
         self.sdk_types: dict[str, Type] = {}
         self.queue: dict[Scope, None] = {}
         self.current: Scope | None = None
         self._cells: dict[Cell, Type] = {}
+        self._keys: dict[Box, dict[str | int, None]] = defaultdict(dict)
         self._readers: dict[Cell, dict[Scope, None]] = defaultdict(dict)
 
     def read(self, holder: Hashable, key: Hashable) -> Type:
@@ -141,6 +144,8 @@ class Facts:
 
     def store(self, box: Box, key: str | int | None, type_: Type) -> None:
         self.write(box, ITEMS, type_)
+        if key is not None:
+            self._keys[box][key] = None
         self.write(box, UNKEYED if key is None else key, type_)
 
     def load(self, box: Box, key: str | int | None = None) -> Type:
@@ -148,6 +153,10 @@ class Facts:
         if key is None:
             return self.read(box, ITEMS)
         return self.read(box, key) | self.read(box, UNKEYED)
+
+    def keyed(self, box: Box) -> dict[str | int, Type]:
+        """What a container holds under each literal key or position."""
+        return {key: self.read(box, key) for key in self._keys[box]}
 
     def iterate(self, type_: Type) -> Type:
         """What a loop over this gives."""

@@ -1,15 +1,18 @@
 """What builtins, the standard library and containers do with the values they are given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 import libcst as cst
 
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.syntax import argument, text_of
+from a2a_codemods.analysis.records import column_names, record_fields
+from a2a_codemods.analysis.syntax import argument, name_arguments, receiver, text_of
 from a2a_codemods.analysis.values import (
     BOOL,
+    FLOAT,
     FOREIGN,
+    FRACTION,
     ITEMS,
     KEYS,
     NONE,
@@ -17,17 +20,21 @@ from a2a_codemods.analysis.values import (
     STR,
     UNKNOWN,
     Box,
+    Function,
     Instance,
     Json,
+    Sdk,
     Text,
     Type,
     Value,
     Wire,
     boxes,
+    has,
     only,
     pick,
     union,
 )
+from a2a_codemods.sdk.facts import OLD
 
 PASS_THROUGH = {
     *(f"asyncio.{name}" for name in ("run", "wait_for", "create_task", "ensure_future", "shield")),
@@ -36,14 +43,20 @@ PASS_THROUGH = {
 COLLECTORS = {
     *("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "aiter"),
     *("collections.deque", "itertools.islice", "asyncio.Queue", "queue.Queue"),
+    *("itertools.cycle", "itertools.compress", "random.sample", "asyncio.LifoQueue"),
 }
+# No row is likely to be wider than this.
+WIDEST_ROW = 12
 PICKERS = {"next", "anext", "min", "max", "random.choice", "heapq.heappop"}
 SELF_FILLING = ("collections.Counter", "collections.defaultdict")
 _SCALARS = {
     **dict.fromkeys(["str", "repr", "format", "input", "os.getenv", "os.environ.get"], STR),
-    **dict.fromkeys(["len", "int", "float", "sum", "round", "abs"], NUMBER),
+    **dict.fromkeys(["len", "int", "round"], NUMBER),
+    **dict.fromkeys(["float", "statistics.fmean", "math.sqrt"], FLOAT),
     **dict.fromkeys(["bool", "isinstance", "hasattr", "any", "all", "callable"], BOOL),
 }
+# Nothing links a pickle to where it is loaded, so any load may give what any dump took.
+_PICKLED = Box("list", "pickled")
 _STRING_METHODS = {"format", "strip", "rstrip", "lstrip", "lower", "upper", "join", "replace"}
 
 
@@ -71,6 +84,9 @@ class Library:
             self.apply(facts.type_of(key), [facts.iterate(first)])
         if dotted == "sum" and boxes(second, "list"):
             return facts.box("list", call, facts.iterate(facts.iterate(first) | second))
+        if dotted in ("sum", "abs") or (dotted == "round" and len(call.args) > 1):
+            numbers = facts.iterate(first) | first
+            return FLOAT if numbers >= FLOAT or numbers >= FRACTION else NUMBER
         if dotted in _SCALARS:
             return _SCALARS[dotted]
         if dotted in PASS_THROUGH:
@@ -85,7 +101,37 @@ class Library:
             case "zip":
                 return self._tuples(call, [facts.iterate(type_) for type_ in given])
             case "map":
-                return facts.box("list", call, self.apply(first, [facts.iterate(second)]))
+                return facts.box("list", call, self.apply(first, [*map(facts.iterate, given[1:])]))
+            case "itertools.starmap":
+                rows = boxes(facts.iterate(second), "tuple")
+                cells = [union(facts.load(row, at) for row in rows) for at in range(WIDEST_ROW)]
+                return facts.box("list", call, self.apply(first, cells))
+            case "itertools.combinations" | "itertools.permutations" | "itertools.batched":
+                return facts.box(
+                    "list", call, facts.box("list", (call, ITEMS), facts.iterate(first))
+                )
+            case "itertools.accumulate":
+                items = facts.iterate(first)
+                return facts.box("list", call, items | self.apply(second, [items, items]))
+            case "operator.attrgetter" | "operator.itemgetter":
+                return only(Box("getter", call))
+            case "logging.basicConfig" | "logging.StreamHandler":
+                facts.prints_its_log |= facts.external(argument(call, 0, "stream")) == "sys.stdout"
+            case "collections.namedtuple":
+                return only(Box("namedtuple", call))
+            case "contextvars.ContextVar":
+                return facts.box("list", call, facts.type_of(argument(call, None, "default")))
+            case "pickle.dumps" | "pickle.dump":
+                facts.store(_PICKLED, None, first)
+            case "pickle.loads" | "pickle.load":
+                return facts.load(_PICKLED) or None
+            case "dataclasses.astuple":
+                records = (record_fields(facts, own.scope) for own in pick(first, Instance))
+                return union(self.row((call, ITEMS), [*fields.values()]) for fields in records)
+            case "asyncio.wait" | "concurrent.futures.wait":
+                return self.row((call, ITEMS), [first, first])
+            case "concurrent.futures.as_completed" | "types.MappingProxyType":
+                return first
             case "itertools.groupby":
                 items = facts.iterate(first)
                 keys = self.apply(second | facts.type_of(key), [items]) if second or key else items
@@ -111,9 +157,8 @@ class Library:
                 return facts.box("list", call, facts.iterate(facts.iterate(first)))
             case "asyncio.gather" | "asyncio.as_completed":
                 return facts.box("list", call, union(given)) if "gather" in dotted else first
-            case "asyncio.to_thread" | "functools.partial":
-                result = self.apply(first, given[1:])
-                return result if dotted == "asyncio.to_thread" else UNKNOWN
+            case "asyncio.to_thread":
+                return self.apply(first, given[1:])
             case "collections.Counter":
                 return facts.box("dict", call, NUMBER, keys=facts.iterate(first))
             case "collections.defaultdict":
@@ -125,16 +170,51 @@ class Library:
             case "dataclasses.asdict" | "vars":
                 return self._as_dict(call, first)
             case "json.dumps":
+                if default := argument(call, None, "default"):
+                    held = pick(facts.contents(first), Sdk)
+                    models = (value for value in held if OLD[value.name].kind == "model")
+                    self.apply(facts.type_of(default), [only(*models)])
                 return facts.box("json", call, first) | STR
             case "json.loads" | "json.load" | "yaml.safe_load" | "tomllib.load":
                 return wire.decode(first) or facts.parsed(call)
         return None
 
     def _tuples(self, call: cst.Call, columns: list[Type]) -> Type:
-        row = Box("tuple", (call, ITEMS))
+        return self.facts.box("list", call, self.row((call, ITEMS), columns))
+
+    def row(self, origin: Hashable, columns: list[Type]) -> Type:
+        row = Box("tuple", origin)
         for position, column in enumerate(columns):
             self.facts.store(row, position, column)
-        return self.facts.box("list", call, only(row))
+        return only(row)
+
+    def fill_row(self, row: Box, call: cst.Call) -> Type:
+        """A named tuple that is given these arguments."""
+        columns = column_names(row)
+        for name, arg in name_arguments(call, columns):
+            given = self.facts.type_of(arg.value)
+            if name in columns:
+                self.facts.store(row, columns.index(name), given)
+            elif arg.star == "*":
+                self.facts.store(row, None, self.facts.iterate(given))
+        return only(row)
+
+    def pooled(self, method: str, call: cst.Call) -> Type | None:
+        """What a pool's method gives for one of the project's functions. A future is its result."""
+        if method not in ("map", "submit", "run_in_executor", "result"):
+            return None
+        owner = self.facts.type_of(receiver(call))
+        if has(owner, Instance):
+            return None
+        if method == "result":
+            return owner if has(owner, Sdk, Box) else None
+        given = [self.facts.type_of(arg.value) for arg in call.args if not arg.keyword]
+        function, *rest = given[method == "run_in_executor" :] or [UNKNOWN]
+        if not has(function, Function):
+            return None
+        if method != "map":
+            return self.apply(function, rest)
+        return self.facts.box("list", call, self.apply(function, [*map(self.facts.iterate, rest)]))
 
     def _default_value(self, call: cst.Call, factory: Type) -> Type:
         """What a defaultdict makes for a new key."""
@@ -181,6 +261,9 @@ class Library:
                 found.append(wire.decode(only(reply)) if name == "json" else UNKNOWN)
             elif name in ("get", "pop") and (text := text_of(key)) is not None:
                 found.append(wire.member(self.facts, reply, text) | fallback)
+        if name in ("_replace", "_asdict"):
+            records = only(*pick(owner, Instance))
+            found.append(records if name == "_replace" else self._as_dict(call, records))
         if name == "json" and owner >= FOREIGN and not pick(owner, Wire):
             found.append(self.facts.parsed(call))
         if owner >= STR and name in _STRING_METHODS:
@@ -203,6 +286,13 @@ class Library:
         match name:
             case "append" | "appendleft" | "add" | "insert" | "put" | "put_nowait" if writable:
                 facts.store(box, None, last)
+            case "set" if box.kind == "list":
+                facts.store(box, None, last)
+            case "_replace":
+                return self.fill_row(box, call)
+            case "_asdict":
+                for position, column in enumerate(column_names(box)):
+                    facts.store(Box("dict", call), column, facts.load(box, position))
             case "extend" if writable:
                 facts.store(box, None, facts.iterate(last))
             case "update" if writable:

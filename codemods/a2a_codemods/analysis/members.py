@@ -8,6 +8,7 @@ import libcst as cst
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.annotations import sdk_type
 from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.records import column_names
 from a2a_codemods.analysis.values import (
     FOREIGN,
     NONE,
@@ -89,6 +90,8 @@ class Members:
                 return self.facts.read(value, name)
             case Box("tuple", (("recorded", _), "call")) if name in ("args", "kwargs"):
                 return self.facts.load(value, int(name == "kwargs"))
+            case Box("tuple") if name in (columns := column_names(value)):
+                return self.facts.load(value, columns.index(name))
             case Box("raised") if name in ("value", "exception"):
                 return self.facts.load(value)
             case Wire():
@@ -153,7 +156,13 @@ class Members:
         if decorators & _PROPERTIES:
             return self.facts.read(value.scope, RETURNS)
         bound = "classmethod" in decorators or (of_instance and "staticmethod" not in decorators)
-        return only(Function(value.scope, bound))
+        return only(Function(value.scope, max(bound, value.bound)))
+
+    def path(self, owner: Type, dotted: str, node: cst.CSTNode) -> Type:
+        """What a chain of attributes such as "status.state" gives."""
+        for name in dotted.split("."):
+            owner = self.attribute(owner, name, node)
+        return owner
 
     def item(self, owner: Type, key: str | int | None) -> Type:
         """What `owner[key]` gives. The key is None unless it is a literal."""

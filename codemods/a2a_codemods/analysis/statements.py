@@ -11,6 +11,7 @@ from a2a_codemods.analysis.calls import DECLARED, GIVEN
 from a2a_codemods.analysis.expressions import Expressions, Modules
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.narrowing import Environment, merge
+from a2a_codemods.analysis.records import instance
 from a2a_codemods.analysis.syntax import parameters_of, path_of, text_of
 from a2a_codemods.analysis.values import (
     BASES,
@@ -20,6 +21,7 @@ from a2a_codemods.analysis.values import (
     STARS,
     SUBCLASSES,
     UNKNOWN,
+    WRAPPERS,
     Box,
     Class,
     Function,
@@ -244,6 +246,9 @@ class Statements(Expressions):
                 for position, item in enumerate(node.patterns):
                     if isinstance(item, cst.MatchSequenceElement):
                         self._pattern(item.value, self.members.item(subject, position))
+                    elif item.name:
+                        rest = self.facts.box("list", item, self.facts.iterate(subject))
+                        self.bind(item.name.value, rest)
             case cst.MatchMapping():
                 for entry in node.elements:
                     self._pattern(entry.pattern, self.members.item(subject, text_of(entry.key)))
@@ -289,7 +294,9 @@ class Statements(Expressions):
         scope = self.define(node)
         self._type_bounds(node)
         for decorator in node.decorators:
-            self.evaluate(decorator.decorator)
+            undecorated = only(Function(scope, undecorated=True))
+            wrappers = self.calls.apply(self.evaluate(decorator.decorator), [undecorated])
+            self.facts.write(scope, WRAPPERS, wrappers)
             name = get_full_name_for_node(decorator.decorator) or ""
             scope.decorators.add(name.rpartition(".")[2])
         params = node.params
@@ -311,8 +318,9 @@ class Statements(Expressions):
         parameters = parameters_of(node)
         cls = self.scope.owner
         if cls and parameters and "staticmethod" not in self.scope.decorators:
-            own = Class(cls) if "classmethod" in self.scope.decorators else Instance(cls)
-            self.bind(parameters.pop(0).name.value, only(own))
+            on_class = "classmethod" in self.scope.decorators
+            own = only(Class(cls)) if on_class else instance(self.facts, cls)
+            self.bind(parameters.pop(0).name.value, own)
         inherited = self._inherited_parameters(node)
         for position, parameter in enumerate(parameters):
             name = parameter.name.value

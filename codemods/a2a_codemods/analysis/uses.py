@@ -8,11 +8,22 @@ import libcst as cst
 from a2a_codemods.analysis.calls import DECLARED
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import find, is_name, method_name, receiver
-from a2a_codemods.analysis.values import NONE, STR, UNKNOWN, Function, Type, pick
+from a2a_codemods.analysis.values import FOREIGN, NONE, STR, UNKNOWN, Function, Type, pick
 
 _LOG_METHODS = re.compile(r"debug|info|warn(ing)?|error|exception|critical|log")
-_PRINTERS = {"print", "str", "repr", "format", "pprint.pprint", "rich.print", "click.echo"}
+_PRINTERS = {
+    "print",
+    "str",
+    "repr",
+    "format",
+    "pprint.pprint",
+    "pprint.pformat",
+    "rich.print",
+    "click.echo",
+}
 _INSPECTORS = {"len", "list", "tuple", "set", "sorted", "reversed", "enumerate", "zip", "iter"}
+# The expressions that make a container out of other expressions.
+SPELLED_OUT = (cst.List, cst.Tuple, cst.Set, cst.Dict, cst.ListComp, cst.SetComp, cst.DictComp)
 MUTATORS = {
     *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse"),
     *("update", "setdefault", "popitem"),
@@ -117,25 +128,32 @@ def is_mutated(facts: Facts, node: cst.CSTNode) -> bool:
 
 
 def is_shown(facts: Facts, node: cst.CSTNode) -> bool:
+    """Whether the value is turned into text, by itself or within a literal container."""
     parent, field, _ = facts.index.places[node]
-    if isinstance(parent, cst.Element) and isinstance(facts.index.parent(parent), cst.Tuple):
-        parent, field, _ = facts.index.places[facts.index.parent(parent)]
-    elif isinstance(parent, cst.FormattedStringExpression):
+    if isinstance(parent, cst.BaseElement | cst.BaseDictElement):
+        return is_shown(facts, facts.index.parent(parent))
+    if type(parent) in SPELLED_OUT:
+        return is_shown(facts, parent)
+    if isinstance(parent, cst.FormattedStringExpression):
         return True
     if isinstance(parent, cst.BinaryOperation):
         return field == "right" and isinstance(parent.operator, cst.Modulo)
     call = facts.index.call_taking(node)
     if not call or pick(facts.type_of(call.func), Function):
         return False
-    if method_name(call) == "format":
+    if method_name(call) in ("format", "format_map"):
         return facts.type_of(receiver(call)) >= STR
+    if method_name(call) in ("substitute", "safe_substitute"):
+        return facts.type_of(receiver(call)) >= FOREIGN
     return facts.calls(call, *_PRINTERS) or method_name(call) == "print" or _logs(call)
 
 
 def is_logged(facts: Facts, node: cst.CSTNode) -> bool:
     """Whether the value ends up in a log line or a failed assertion's text, which nothing reads."""
-    index = facts.index
-    return any(_logs(outer) or index.field(outer) == "msg" for outer in index.lineage(node))
+    return any(
+        (_logs(outer) and not facts.prints_its_log) or facts.index.field(outer) == "msg"
+        for outer in facts.index.lineage(node)
+    )
 
 
 def is_diagnostic(facts: Facts, node: cst.CSTNode) -> bool:

@@ -95,7 +95,10 @@ class Unread(Value):
 @dataclass(frozen=True, slots=True)
 class Function(Value):
     scope: Scope
-    bound: bool = False
+    # How many of its first parameters already have a value, as `self` has in a bound method.
+    bound: int = 0
+    # Whether this is the function as its decorator sees it.
+    undecorated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,8 +125,8 @@ class Box(Value):
 
     Beside list, tuple, set, dict and iterator, the kinds are `repeated` and `map` for a model's
     own containers, `json` for what json.dumps made, `parsed` for what json.loads made, `alias`
-    for a type alias, `adapter` for pydantic's TypeAdapter, and `raised` for what pytest.raises
-    gives.
+    for a type alias, `adapter` for pydantic's TypeAdapter, `raised` for what pytest.raises
+    gives, `getter` for an attrgetter or itemgetter, and `namedtuple` for such a class.
     """
 
     kind: str
@@ -192,6 +195,9 @@ UNKNOWN: Type = frozenset()
 NONE = only(Plain("None"))
 STR = only(Plain("str"))
 NUMBER = only(Plain("number"))
+# A float that may be whole, such as 2.0, and one that is known not to be.
+FLOAT = NUMBER | only(Plain("float"))
+FRACTION = NUMBER | only(Plain("fraction"))
 BOOL = only(Plain("bool"))
 FOREIGN = only(Plain("foreign"))
 # Annotated `Any`, so there may be callers with anything at all.
@@ -206,6 +212,7 @@ UNKEYED = ("unkeyed",)
 RETURNS = ("returns",)
 BASES = ("bases",)
 SUBCLASSES = ("subclasses",)
+WRAPPERS = ("wrappers",)
 STARS = ("star imports",)
 # The SDK model that a mock is used as.
 STANDS_FOR = ("stands for",)

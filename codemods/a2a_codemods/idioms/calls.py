@@ -6,10 +6,11 @@ import libcst as cst
 
 from a2a_codemods.analysis.calls import signature_of
 from a2a_codemods.analysis.facts import Slot
+from a2a_codemods.analysis.origins import assigned_value, last_store
 from a2a_codemods.analysis.servers import Servers, constructed, find_servers, makers
 from a2a_codemods.analysis.syntax import argument, is_name, name_arguments
 from a2a_codemods.analysis.values import Sdk, SdkName, only, pick
-from a2a_codemods.idioms.motion import is_available
+from a2a_codemods.idioms.motion import is_available, is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -67,13 +68,52 @@ def survey_servers(job: Job) -> Servers:
     return find_servers(job.facts)
 
 
-def call_id(file: File, envelope: cst.BaseExpression) -> cst.BaseExpression | None:
-    """The JSON-RPC id that a request or response was made with, if it can be said again here."""
-    made = makers(file.facts, envelope)
-    if len(made) != len(pick(file.facts.type_of(envelope), Sdk)) or len(made) != 1:
+def call_id(file: File, envelope: cst.BaseExpression) -> str | None:
+    """The JSON-RPC id of a request or a response, if it can be said again here."""
+    request, classes = _request_answered(file, envelope), file.facts.classes(envelope)
+    value = _given_id(file, request or envelope, envelope)
+    if not request or classes <= changes.SUCCESSES:
+        return file.code(value) if value else None
+    # A2AClient left the id out of an error reply.
+    if classes == {changes.FAILURE}:
+        return "None"
+    if not value or not is_repeatable(envelope):
+        return None
+    return (
+        f"None if isinstance({file.code(envelope)}, {file.sdk('A2AError')}) else {file.code(value)}"
+    )
+
+
+def _given_id(
+    file: File, source: cst.BaseExpression, envelope: cst.BaseExpression
+) -> cst.BaseExpression | None:
+    made = makers(file.facts, source)
+    if len(made) != len(pick(file.facts.type_of(source), Sdk)) or len(made) != 1:
         return None
     value = argument(made[0], None, "id")
-    return value if value and (made[0] is envelope or is_available(file, value, envelope)) else None
+    if not value or made[0] is envelope:
+        return value
+    # An id that is computed, as a random one is, would come out differently a second time.
+    is_constant = is_repeatable(value) or isinstance(value, cst.Integer)
+    return value if is_constant and is_available(file, value, envelope) else None
+
+
+def _request_answered(file: File, response: cst.BaseExpression) -> cst.BaseExpression | None:
+    """The request in the client's call that a response came from."""
+    match response:
+        case cst.Attribute(value=inner, attr=cst.Name(value="root")) | cst.Await(expression=inner):
+            return _request_answered(file, inner)
+        case cst.Call():
+            method = file.facts.sdk_method(response)
+            return (
+                argument(response, 0, "request") if method and method.owner == "A2AClient" else None
+            )
+        case cst.Name() if store := last_store(file.facts, response):
+            loop = file.index.parent(store)
+            value = loop.iter if isinstance(loop, cst.For) else assigned_value(file.facts, response)
+            is_earlier = file.index.order(value) < file.index.order(response)
+            return _request_answered(file, value) if is_earlier else None
+    return None
 
 
 def stays_on_0_3(file: File, node: cst.CSTNode) -> bool:

@@ -25,3 +25,14 @@ def is_convertible(model: str) -> bool:
     grouped = changes.PARTS | changes.SCHEMES | changes.REPLIES | changes.ERRORS
     is_special = model in grouped or model in ("MessageSendConfiguration", "A2AError")
     return is_special or NEW.exports("a2a.compat.v0_3.conversions", converter)
+
+
+def old_model_function(models: set[str]) -> str | None:
+    """The support function that turns a value back into these very classes, if there is one."""
+    if models <= changes.PART_KINDS.keys():
+        return "to_v03_inner"
+    if models <= changes.FILES:
+        return "to_v03_file"
+    are_kept = all(changes.successor(m) == m and m not in changes.ENVELOPES for m in models)
+    are_known = all(changes.is_message(model) and is_convertible(model) for model in models)
+    return "to_v03" if are_kept and are_known else None

@@ -8,7 +8,20 @@ from typing import Any, TypeVar
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.values import Box, Class, Instance, Method, SdkName, Type, is_a2a
+from a2a_codemods.analysis.records import record_fields
+from a2a_codemods.analysis.values import (
+    Box,
+    Class,
+    Instance,
+    Method,
+    Scope,
+    Sdk,
+    SdkName,
+    Type,
+    has,
+    is_a2a,
+    union,
+)
 from a2a_codemods.rewrite.rule import Handler, Rule
 
 Derived = TypeVar("Derived")
@@ -61,12 +74,17 @@ def _near_a2a(facts: Facts) -> set[cst.CSTNode]:
     """The nodes that are, or hold, something of A2A's. Most of a project is not."""
 
     @functools.cache
+    def holds_sdk_values(cls: Scope) -> bool:
+        return has(facts.contents(union(record_fields(facts, cls).values())), Sdk)
+
+    @functools.cache
     def concerns_a2a(type_: Type) -> bool:
         return any(
             is_a2a(value)
             or isinstance(value, SdkName | Method)
             or (isinstance(value, Box) and value.kind in ("repeated", "map"))
             or (isinstance(value, Class | Instance) and bool(facts.sdk_bases(value.scope)))
+            or (isinstance(value, Instance) and holds_sdk_values(value.scope))
             for value in facts.contents(type_)
         )
 

@@ -52,7 +52,7 @@ def _read(source: str) -> tuple[dict[str, _Definition], dict[str, _Import]]:
 
 def _name_of(node: ast.stmt) -> str | None:
     match node:
-        case ast.Assign(targets=[ast.Name(id=name)]):
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
             return name
         case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
             return name

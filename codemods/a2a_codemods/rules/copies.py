@@ -5,14 +5,24 @@ from itertools import takewhile
 
 import libcst as cst
 
+from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import argument, base_of, is_name, method_name, path_of, receiver
-from a2a_codemods.analysis.uses import is_mutated, is_written
+from a2a_codemods.analysis.syntax import (
+    argument,
+    base_of,
+    is_name,
+    keyed_values,
+    method_name,
+    path_of,
+    receiver,
+)
+from a2a_codemods.analysis.uses import compared_with, is_mutated, is_written
 from a2a_codemods.analysis.values import Box, has
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import OLD
 
 RULE = Rule(
     id="copies",
@@ -174,7 +184,7 @@ def _is_shared_later(
         if index.field(name) not in ("attr", "keyword")
     )
     live = list(takewhile(lambda name: not is_written(file.facts, name), later))
-    if any(name in made for name in live):
+    if any(name in made or _is_told_by_identity(file, name) for name in live):
         return True
     is_handed_out = any(
         isinstance(index.parent(n), cst.Return | cst.Yield | cst.Assign)
@@ -192,22 +202,63 @@ def _is_shared_later(
     return any(path.startswith((f"{container}.", f"{container}[")) for path in paths)
 
 
+def _is_told_by_identity(file: File, name: cst.Name) -> bool:
+    parent, other = file.index.parent(name), compared_with(file.facts, name)
+    test = parent.comparisons[0] if isinstance(parent, cst.Comparison) else parent
+    is_identity = isinstance(getattr(test, "operator", None), cst.Is | cst.IsNot)
+    return is_identity and bool(file.facts.classes(other))
+
+
 def _path_from(file: File, name: cst.Name) -> str:
     """The longest path that starts with this name."""
     return list(takewhile(bool, (path_of(node) or "" for node in file.index.lineage(name))))[-1]
 
 
-def _location(file: File, node: cst.BaseExpression) -> str | None:
-    """Where the copy of this value can be found once the statement has run."""
+def _location_in_result(file: File, node: cst.BaseExpression, call: cst.Call) -> str | None:
+    """Where an argument ends up, if the project's function builds it into what it returns."""
+    facts, index = file.facts, file.index
+    parameter = facts.parameters.get(node) or facts.variadic.get(node)
+    if not isinstance(parameter, cst.Param) or len(facts.type_of(call.func)) != 1:
+        return None
+    function = index.scope(parameter)
+    returns = index.find(function, cst.Return)
+    names = [n for n in index.find(function, cst.Name) if n.value == parameter.name.value]
+    copied = [name for name in names if _is_copied(file, name)]
+    if len(returns) != 1 or len(copied) != 1 or returns[0] not in index.lineage(copied[0]):
+        return None
+    if any(is_written(facts, name) for name in names) or any(arg.star == "*" for arg in call.args):
+        return None
+    result = _location(file, call)
+    inside = result and _location(file, copied[0], returned=result)
+    if not inside or node not in facts.variadic:
+        return inside
+    gathered = [arg.value for arg in call.args if arg.value in facts.variadic]
+    return f"{inside}[{gathered.index(node)}]"
+
+
+def _location(file: File, node: cst.BaseExpression, returned: str | None = None) -> str | None:
+    """Where the copy of this value can be found once the statement has run.
+
+    `returned` is where the caller keeps the result, if the statement is a `return`.
+    """
     parent, slot = file.index.parent(node), file.facts.slots.get(node)
+    if isinstance(parent, cst.Return):
+        return returned
     if isinstance(parent, cst.Element) and isinstance(held := file.index.parent(parent), cst.List):
-        outer = _location(file, held)
+        outer = _location(file, held, returned)
         is_spread = any(isinstance(element, cst.StarredElement) for element in held.elements)
         return f"{outer}[{held.elements.index(parent)}]" if outer and not is_spread else None
     if call := file.index.call_taking(node):
         if method_name(call) == "append" and path_of(receiver(call)):
             return f"{file.code(receiver(call))}[-1]"
-        if not slot or not changes.is_message(slot.owner) or not (outer := _location(file, call)):
+        if file.facts.calls(call, "list"):
+            return _location(file, call, returned)
+        if not slot and not returned and not file.facts.symbol(call.func):
+            return _location_in_result(file, node, call)
+        slot = slot or _named_field(file, call, node)
+        if not slot or not changes.is_message(slot.owner):
+            return None
+        if not (outer := _location(file, call, returned)):
             return None
         if slot.name in _WRAPPED:
             return outer
@@ -216,3 +267,11 @@ def _location(file: File, node: cst.BaseExpression) -> str | None:
         target = parent.targets[0].target if isinstance(parent, cst.Assign) else parent.target
         return file.code(target) if path_of(target) else None
     return None
+
+
+def _named_field(file: File, call: cst.Call, value: cst.BaseExpression) -> Slot | None:
+    """The field of a constructor that goes through the 0.3 model, and so has no slots."""
+    model = file.facts.symbol(call.func)
+    keywords = (name for name, given in keyed_values(call).items() if given is value)
+    name = OLD[model].field_named(next(keywords, ""))
+    return Slot(model, name, OLD[model].fields[name].type) if name else None

@@ -1,9 +1,8 @@
 import libcst as cst
 
-from a2a_codemods.analysis.facts import Facts, Slot
+from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.syntax import argument, key_of, method_name, receiver
-from a2a_codemods.analysis.uses import is_logged, is_serialized, is_shown
-from a2a_codemods.analysis.values import ITEMS, KEYS, STR, Box, Type, boxes, has, pick, union
+from a2a_codemods.analysis.values import KEYS, STR, Box, has, pick, union
 from a2a_codemods.idioms.enums import enum_function, int_enum, is_ambiguous
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -11,7 +10,7 @@ from a2a_codemods.rewrite.rule import Rule
 RULE = Rule(
     id="enum-collections",
     reason="""
-        A collection of states used to join and be written as JSON by their text, and a dict
+        A collection of states used to join by their text, and a dict
         keyed by states could be asked with a string.
     """,
     before="""
@@ -42,19 +41,7 @@ def in_container(node: cst.BaseExpression, file: File) -> str | None:
     enum = int_enum(items) if not is_ambiguous(items) else None
     if enum and call and method_name(call) == "join":
         return f"map({enum_function(file, enum, '{}_text')}, {file.rest(node)})"
-    if enum and is_serialized(facts, node) and not boxes(type_, "dict"):
-        return f"list(map({enum_function(file, enum, '{}_text')}, {file.rest(node)}))"
-    is_output = is_serialized(facts, node) or (is_shown(facts, node) and not is_logged(facts, node))
-    if is_output and not boxes(type_, "json") and (found := int_enum(_still_enums(facts, type_))):
-        file.differs(node, f"each {found} in this is now a number; convert it to text first")
     return None
-
-
-def _still_enums(facts: Facts, type_: Type) -> Type:
-    """All that a container holds, but for the values that `_leaves_as_json` turns into text."""
-    held = pick(facts.contents(type_), Box)
-    kept = (box for box in held if box in facts.read_back or not isinstance(box.origin, cst.Dict))
-    return union(facts.read(box, ITEMS) for box in kept) | union(facts.read(b, KEYS) for b in held)
 
 
 @RULE.on(cst.Subscript, cst.Call)

@@ -3,7 +3,7 @@ import libcst as cst
 from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.syntax import items_of, text_of
 from a2a_codemods.analysis.uses import is_searched
-from a2a_codemods.analysis.values import ANYTHING, FOREIGN, NONE, Type, is_vague
+from a2a_codemods.analysis.values import ANYTHING, FOREIGN, NONE, STR, Type, is_vague
 from a2a_codemods.idioms.enums import constant_value, enum_function, int_enum, is_ambiguous
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -67,7 +67,7 @@ def with_unknown(node: cst.Comparison, file: File) -> str | None:
     if len(node.comparisons) > 1 or isinstance(target.operator, cst.Is | cst.IsNot):
         return None
     left, right = node.left, target.comparator
-    is_search = is_searched(facts, right)
+    is_search = is_searched(facts, right) and facts.type_of(right) != STR
     candidates = facts.iterate(facts.type_of(right)) if is_search else facts.type_of(right)
     enum = _meets_unknown(file, left, candidates)
     if not enum and not is_search:
@@ -85,3 +85,14 @@ def _meets_unknown(file: File, node: cst.BaseExpression, other: Type) -> str | N
     is_unknown = is_vague(other - FOREIGN) and other != NONE
     is_variable = not constant_value(file, node) and not is_ambiguous(type_)
     return int_enum(type_) if is_unknown and is_variable else None
+
+
+@RULE.on(cst.BinaryOperation)
+def set_operation(node: cst.BinaryOperation, file: File) -> None:
+    """`states & {"failed", "rejected"}`."""
+    for subject, other in ((node.left, node.right), (node.right, node.left)):
+        enum = int_enum(file.facts.iterate(file.facts.type_of(subject)))
+        if enum and isinstance(other, cst.Set):
+            for literal in items_of(other) or ():
+                if text_of(literal) in OLD[enum].members.values():
+                    file.facts.slots[literal] = Slot(enum, "value", enum)

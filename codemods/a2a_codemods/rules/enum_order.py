@@ -1,26 +1,21 @@
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.syntax import argument, items_of, method_name, receiver, text_of
+from a2a_codemods.analysis.library import WIDEST_ROW
+from a2a_codemods.analysis.syntax import argument, items_of, method_name, receiver
 from a2a_codemods.analysis.values import (
-    ITEMS,
     RETURNS,
     UNKNOWN,
-    Box,
     Function,
     Instance,
-    Sdk,
     Type,
     boxes,
-    only,
     pick,
-    sdk_names,
     union,
 )
 from a2a_codemods.idioms.enums import enum_function, int_enum, is_ambiguous
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.sdk.facts import OLD
 
 RULE = Rule(
     id="enum-order",
@@ -42,8 +37,6 @@ RULE = Rule(
 )
 
 _INEQUALITIES = (cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)
-# No row that is sorted is likely to be wider than this.
-_COLUMNS = 12
 _BY_NUMBER = "states and roles now sort by number; compare their text"
 
 
@@ -56,7 +49,7 @@ def ordering(node: cst.Call, file: File) -> cst.Call | None:
     if isinstance(key, cst.Lambda):
         compared = facts.type_of(key.body)
     else:
-        compared = _key_result(facts, key, items) if key else items
+        compared = _key_result(facts, key) if key else items
     if not _holds_enum(facts, compared):
         return None
     if not (code := _text_key(file, key, compared)):
@@ -93,29 +86,10 @@ def _ordered_items(facts: Facts, call: cst.Call) -> Type:
     return UNKNOWN
 
 
-def _key_result(facts: Facts, key: cst.BaseExpression, items: Type) -> Type:
-    if not isinstance(key, cst.Call) or not facts.calls(
-        key, "operator.attrgetter", "operator.itemgetter"
-    ):
-        return union(facts.read(f.scope, RETURNS) for f in pick(facts.type_of(key), Function))
-    picked = [_picked(facts, arg.value, items) for arg in key.args]
-    if len(picked) == 1:
-        return picked[0]
-    row = Box("tuple", (key, ITEMS))
-    for position, column in enumerate(picked):
-        facts.store(row, position, column)
-    return only(row)
-
-
-def _picked(facts: Facts, selector: cst.BaseExpression, items: Type) -> Type:
-    """What `attrgetter` or `itemgetter` takes out of these items."""
-    at = selector.evaluated_value if isinstance(selector, cst.Integer) else text_of(selector)
-    held = union(facts.read(box, at) for box in pick(items, Box))
-    held |= union(facts.read(own.scope, at) for own in pick(items, Instance))
-    last = str(at).rpartition(".")[2]
-    enum = {"state": "TaskState", "role": "Role"}.get(last)
-    is_path = last != at or any(last in OLD[name].fields for name in sdk_names(items))
-    return held | only(Sdk(enum)) if enum and is_path else held
+def _key_result(facts: Facts, key: cst.BaseExpression) -> Type:
+    type_ = facts.type_of(key)
+    holders = [*(function.scope for function in pick(type_, Function)), *boxes(type_, "getter")]
+    return union(facts.read(holder, RETURNS) for holder in holders)
 
 
 def _holds_enum(facts: Facts, compared: Type) -> bool:
@@ -149,7 +123,7 @@ def _as_text(file: File, code: str, type_: Type) -> str | None:
     if enum := int_enum(type_):
         return None if is_ambiguous(type_) else f"{enum_function(file, enum, '{}_text')}({code})"
     rows = boxes(type_, "tuple", "list")
-    columns = [union(facts.read(row, at) for row in rows) for at in range(_COLUMNS)]
+    columns = [union(facts.read(row, at) for row in rows) for at in range(WIDEST_ROW)]
     width = max((at + 1 for at, held in enumerate(columns) if _holds_enum(facts, held)), default=0)
     cells = [_as_text(file, f"{code}[{at}]", columns[at]) for at in range(width)]
     if not cells or None in cells:

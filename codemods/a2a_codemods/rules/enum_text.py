@@ -37,9 +37,9 @@ from a2a_codemods.analysis.values import (
     pick,
 )
 from a2a_codemods.idioms.enums import constant_value, enum_function, int_enum, is_ambiguous
+from a2a_codemods.idioms.output import is_stored_as_text, printed_boxes
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 
 RULE = Rule(
@@ -135,7 +135,7 @@ def as_text(node: cst.BaseExpression, file: File) -> str | None:
             file.differs(node, f"a {enum} that reaches here is now a number; convert it earlier")
         return None
     if is_printed:
-        return f"{enum_function(file, enum, '{}_label')}({file.rest(node)})"
+        return f"{enum_function(file, enum, 'shown_{}')}({file.rest(node)})"
     return _as_text(file, node, enum, file.rest(node))
 
 
@@ -162,13 +162,13 @@ def _is_wanted_as_text(file: File, node: cst.BaseExpression, enum: str) -> bool:
     match parent := file.index.parent(outer):
         case cst.Attribute(attr=name):
             return hasattr(str, name.value)
-        case cst.BinaryOperation():
+        case cst.BinaryOperation() | cst.Subscript():
             return True
         case cst.Index():
             subscript = file.index.parent(file.index.parent(parent))
             return _has_text_keys(file, cst.ensure_type(subscript, cst.Subscript).value)
         case cst.DictElement(value=value) if value is outer:
-            return _leaves_as_json(file, file.index.parent(parent), node)
+            return is_stored_as_text(file, file.index.parent(parent), node)
         case cst.Assign(targets=[cst.AssignTarget(target=cst.Subscript() as target)]):
             return _is_stored_as_json(file, target, node)
         case cst.Element():
@@ -181,6 +181,8 @@ def _is_stored_as_json(file: File, target: cst.Subscript, value: cst.BaseExpress
     facts, key = file.facts, text_of(key_of(target))
     if not has(facts.type_of(target.value), Box):
         return True
+    if not file.job.derive(printed_boxes).isdisjoint(facts.type_of(target.value)):
+        return False
     reads = (read for read in facts.everywhere(cst.Subscript) if not is_written(facts, read))
     is_read = any(text_of(key_of(read)) == key and int_enum(facts.type_of(read)) for read in reads)
     return key is not None and not constant_value(file, value) and not is_read
@@ -192,10 +194,12 @@ def _is_text_argument(file: File, node: cst.BaseExpression, given: cst.CSTNode, 
         return False
     if file.facts.calls(call, "len"):
         return given is node
+    if file.facts.calls(call, "isinstance"):
+        return given is node and file.facts.external(argument(call, 1)) == "str"
     if method_name(call) in _KEYED_METHODS and call.args[0].value is given:
         return _has_text_keys(file, receiver(call))
     if (
-        constant_value(file, node)
+        (constant_value(file, node) and method_name(call) not in ("execute", "executemany"))
         or is_ambiguous(file.facts.type_of(node))
         or not _is_foreign(file, call)
     ):
@@ -224,7 +228,7 @@ def _is_compared_as_text(
     facts = file.facts
     if is_name(other, "None"):
         return False
-    is_collection = is_searched(facts, other)
+    is_collection = is_searched(facts, other) and facts.type_of(other) != STR
     against = facts.iterate(facts.type_of(other)) if is_collection else facts.type_of(other)
     if Sdk(enum) in against:
         if is_collection and against >= STR:
@@ -243,12 +247,3 @@ def _is_compared_as_text(
 def _has_text_keys(file: File, table: cst.BaseExpression) -> bool:
     type_ = file.facts.type_of(table)
     return file.facts.iterate(type_) >= STR or bool(boxes(type_, "parsed")) or has(type_, Json)
-
-
-def _leaves_as_json(file: File, display: cst.CSTNode, value: cst.BaseExpression) -> bool:
-    """Whether a dict is made only to be handed on. One that is read again holds its enums."""
-    if not constant_value(file, value):
-        return Box("dict", display) not in file.facts.read_back
-    whole = file.index.climb(display, cst.Dict, cst.DictElement, cst.List, cst.Element)
-    slot = file.facts.slots.get(whole)
-    return is_serialized(file.facts, whole) or bool(slot and changes.STRUCT_TYPE in slot.type)

@@ -1,6 +1,6 @@
 import libcst as cst
 
-from a2a_codemods.analysis.syntax import argument, is_name, key_of, text_of
+from a2a_codemods.analysis.syntax import argument, is_name, key_of, method_name, text_of
 from a2a_codemods.analysis.uses import Use, handlers_around, is_tested, use_of
 from a2a_codemods.analysis.values import NONE, Sdk
 from a2a_codemods.idioms.enums import enum_function, enum_member, int_enum
@@ -114,6 +114,12 @@ def whole_enum(node: cst.BaseExpression, file: File) -> str | None:
     call = file.index.call_taking(outer)
     if file.facts.calls(call, "isinstance"):
         return "int"
+    is_mapped = call and file.facts.calls(call, "map") and argument(call, 0) is node
+    is_option = call and method_name(call) == "add_argument"
+    if is_option:
+        file.manual(node, f"this option now gives a number; check each use of it as a {enum}")
+    if is_mapped or is_option:
+        return enum_function(file, enum, "parse_{}")
     if use_of(file.facts, node) is Use.INSPECTED and not isinstance(
         file.index.parent(node), cst.Attribute
     ):

@@ -119,11 +119,18 @@ def wording(node: cst.Name, file: File) -> None:
 
 
 @RULE.on(cst.Attribute)
-def class_name(node: cst.Attribute, file: File) -> None:
-    if node.attr.value == "__name__" and (subject := class_of(file, node.value)):
-        renamed = file.facts.classes(subject) & (changes.RENAMED.keys() | {"A2AClientError"})
-        if renamed and not is_logged(file.facts, node):
-            file.differs(node, "some of the SDK's classes have other names on 1.x")
+def class_name(node: cst.Attribute, file: File) -> str | None:
+    subject = class_of(file, node.value) if node.attr.value == "__name__" else None
+    if not subject or is_logged(file.facts, node):
+        return None
+    classes = file.facts.classes(subject)
+    is_sure = len(file.facts.type_of(subject)) == len(classes) == 1
+    if is_sure and classes <= {"ServerError", "A2AClientJSONRPCError", *changes.INT_ENUMS}:
+        return file.text(*classes)
+    if classes & (changes.RENAMED.keys() | changes.INT_ENUMS.keys() | {"A2AClientError"}):
+        file.differs(node, "some of the SDK's classes have other names on 1.x")
+    is_client_error = bool(classes) and classes <= changes.CLIENT_ERRORS
+    return f"{file.support('client_error_name')}({file.code(subject)})" if is_client_error else None
 
 
 def _is_matched_against(file: File, node: cst.BaseExpression) -> bool:

@@ -2,10 +2,12 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from a2a_codemods.analysis.syntax import keyed_values
+from a2a_codemods.analysis.syntax import argument, is_name, keyed_values, receiver
 from a2a_codemods.analysis.uses import handlers_around, is_written
+from a2a_codemods.analysis.values import Instance, pick
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.idioms.enums import enum_member
+from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
@@ -116,6 +118,38 @@ def push_sender(node: cst.Call, file: File) -> str | None:
         "with only the history that this process has sent",
     )
     return call_arguments(file, node).render(file.support("WholeTaskSender"))
+
+
+@RULE.on(cst.Call)
+def notification(node: cst.Call, file: File) -> str | None:
+    """A sender takes the task's id and an event. The whole task is one such event."""
+    method, task = file.facts.sdk_method(node), argument(node, 0, "task")
+    if not method or method.name != "send_notification" or not task or len(node.args) > 1:
+        return None
+    if is_repeatable(task):
+        return file.call(file.code(node.func), f"{file.operand(task)}.id", file.code(task))
+    return file.call(file.support("notify"), file.code(receiver(node)), file.code(task))
+
+
+@RULE.on(cst.Call)
+def dequeue(node: cst.Call, file: File) -> str | None:
+    method, no_wait = file.facts.sdk_method(node), argument(node, 0, "no_wait")
+    if not method or method.name != "dequeue_event" or not is_name(no_wait, "True", "False"):
+        return None
+    if is_name(no_wait, "False"):
+        return f"{file.code(node.func)}()"
+    return file.call(file.support("dequeue_now"), file.code(receiver(node)))
+
+
+@RULE.on(cst.Attribute)
+def stored_tasks(node: cst.Attribute, file: File) -> None:
+    facts = file.facts
+    if node.attr.value != "tasks":
+        return
+    own = [instance.scope for instance in pick(facts.type_of(node.value), Instance)]
+    inherited = {base for cls in own if "tasks" not in cls.names for base in facts.sdk_bases(cls)}
+    if "InMemoryTaskStore" in facts.classes(node.value) | inherited:
+        file.manual(node, "the store's dict is private now; call `list` or `get`")
 
 
 def _sets_webhooks(job: Job) -> bool:

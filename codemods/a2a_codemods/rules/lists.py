@@ -2,7 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import key_of, method_name
+from a2a_codemods.analysis.syntax import method_name
 from a2a_codemods.analysis.uses import (
     Use,
     handlers_around,
@@ -117,15 +117,40 @@ def extend(node: cst.AugAssign, file: File) -> str | None:
     return f"{file.operand(node.target)}.extend({file.code(node.value)})"
 
 
+def _holds_messages(file: File, target: cst.Subscript) -> bool:
+    type_ = file.facts.type_of(target.value)
+    return holds_repeated(type_) and bool(sdk_names(file.facts.contents(type_)))
+
+
 @RULE.on(cst.Assign)
 def replace_item(node: cst.Assign, file: File) -> str | None:
     target = node.targets[0].target
-    if not isinstance(target, cst.Subscript):
+    if len(node.targets) > 1 or not isinstance(target, cst.Subscript):
         return None
-    type_ = file.facts.type_of(target.value)
-    if not holds_repeated(type_) or not sdk_names(file.facts.contents(type_)):
+    if not _holds_messages(file, target):
         return None
-    if key_of(target) and len(node.targets) == 1:
+    where = target.slice[0].slice
+    if not isinstance(where, cst.Slice):
+        earlier = file.index.find(file.index.scope(node), cst.Assign)
+        if any(a.value.deep_equals(target) for a in earlier[: earlier.index(node)]):
+            file.differs(node, "this also changes the variable that holds the old item; copy it")
         return f"{file.operand(target)}.CopyFrom({file.code(node.value)})"
-    file.manual(node, "a message's list takes no slice assignment; use `del` and `extend`")
-    return None
+    if access := field_access(file.facts, target.value):
+        file.facts.slots[node.value] = Slot(access.owner, access.name, access.old.type)
+    start, stop, step = (
+        file.code(n) if n else "None" for n in (where.lower, where.upper, where.step)
+    )
+    bounds = [start, stop, step] if where.step else [start, stop] if where.lower else [stop]
+    items, values = file.code(target.value), file.code(node.value)
+    return file.call(file.support("set_slice"), items, file.call("slice", *bounds), values)
+
+
+@RULE.on(cst.Subscript)
+def other_target(node: cst.Subscript, file: File) -> None:
+    """An item set among several targets, or by unpacking, cannot be turned into a call."""
+    if not is_written(file.facts, node) or not _holds_messages(file, node):
+        return
+    target = file.index.climb(node, cst.Element, cst.Tuple, cst.List)
+    statement = file.index.parent(file.index.parent(target))
+    if isinstance(statement, cst.Assign) and (target is not node or len(statement.targets) > 1):
+        file.manual(node, "a message's list takes no assignment; use CopyFrom, from a copy")

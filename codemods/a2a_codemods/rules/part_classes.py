@@ -1,9 +1,17 @@
 import libcst as cst
 
-from a2a_codemods.analysis.syntax import alternatives, argument, items_of, method_name, path_of
+from a2a_codemods.analysis.calls import DECLARED
+from a2a_codemods.analysis.syntax import (
+    alternatives,
+    argument,
+    items_of,
+    method_name,
+    parameters_of,
+    path_of,
+)
 from a2a_codemods.analysis.uses import compared_with
-from a2a_codemods.analysis.values import SdkName, boxes, has, pick
-from a2a_codemods.idioms.classes import class_of, names_it_directly
+from a2a_codemods.analysis.values import UNKNOWN, SdkName, boxes, has, pick, sdk_names
+from a2a_codemods.idioms.classes import MERGED, class_of, names_it_directly
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
@@ -93,3 +101,13 @@ def used_as_a_class(node: cst.Call | cst.Attribute, file: File) -> None:
     owner = node.func if isinstance(node, cst.Call) else node.value
     if has(file.facts.type_of(owner), SdkName) and _holds_kinds(file, owner):
         file.manual(node, 'this is now a kind of part, such as "text", and not a class')
+
+
+@RULE.on(cst.FunctionDef)
+def dispatched_on(node: cst.FunctionDef, file: File) -> None:
+    """`functools.singledispatch` goes by the annotation of the first parameter that has one."""
+    if "register" not in file.facts.scopes[node].decorators:
+        return
+    declared = (file.facts.read(parameter, DECLARED) for parameter in parameters_of(node))
+    if sdk_names(next(filter(None, declared), UNKNOWN)) & MERGED:
+        file.manual(node, "this class is now one with others, so dispatch cannot tell them apart")

@@ -2,7 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.syntax import find, is_name, path_of, text_of, walk
 from a2a_codemods.analysis.uses import is_written
-from a2a_codemods.analysis.values import Box, Json, pick
+from a2a_codemods.analysis.values import Json, pick
 from a2a_codemods.idioms.enums import enum_member, int_enum
 from a2a_codemods.idioms.fields import has_field
 from a2a_codemods.rewrite import layout
@@ -79,8 +79,6 @@ class _Case:
                     node.value
                 )
             case cst.MatchList() | cst.MatchTuple():
-                if any(box.kind == "repeated" for box in pick(file.facts.type_of(node), Box)):
-                    raise _UnsupportedPattern
                 items = [
                     self.pattern(item.value, None)
                     if isinstance(item, cst.MatchSequenceElement)

@@ -1,7 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.fields import Access, field_access
-from a2a_codemods.analysis.syntax import is_name, items_of, text_of
+from a2a_codemods.analysis.syntax import is_name, text_of
 from a2a_codemods.analysis.uses import (
     Use,
     compared_with,
@@ -12,10 +12,10 @@ from a2a_codemods.analysis.uses import (
 )
 from a2a_codemods.analysis.values import NONE
 from a2a_codemods.idioms.fields import has_field, holder, holds_repeated
+from a2a_codemods.idioms.losses import is_empty, losses, makes_all_its_messages
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.idioms.needs import needs_a_value
 from a2a_codemods.rewrite.file import File
-from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk.facts import OLD
 
@@ -58,6 +58,8 @@ def none_test(node: cst.Comparison, file: File) -> str | None:
         owner = holder(file, subject, access)
         if access.old.bare_type == "bool" and not access.new.presence:
             file.differs(node, f"1.x cannot tell an unset `{access.name}` from False")
+        elif not access.new.presence and not _guards_own_field(file, node):
+            _note_if_given_empty(file, node, access)
         is_set = (
             has_field(file, owner, access.new_name)
             if access.new.presence
@@ -109,9 +111,9 @@ def optional_field(node: cst.Attribute, file: File) -> str | None:
             )
         return f"{file.support('optional')}({owner}, {file.text(access.new_name)})"
     if access.old.bare_type == "bool":
-        if use is Use.SHOWN and not is_logged(facts, node):
-            file.differs(node, f"an unset `{access.name}` is now False, not None")
-        return None
+        return _flag(file, node, access, use)
+    if use is Use.COMPARED and is_empty(compared_with(facts, node)):
+        file.differs(node, f"an unset `{access.name}` now equals an empty one")
     is_aliased = access.is_container and _variable_given(file, node) is not None
     if (
         use in (Use.DEFAULTED, Use.COMPARED, Use.GIVEN_TO_SDK)
@@ -120,18 +122,34 @@ def optional_field(node: cst.Attribute, file: File) -> str | None:
         or needs_a_value(file.job, node)
     ):
         return None
-    if (access.owner, access.name) in file.job.derive(_given_empty):
-        file.differs(node, f"an empty `{access.name}` cannot be told from none, and reads as None")
+    _note_if_given_empty(file, node, access)
     return f"{file.rest(node, atomic=True)} or None"
 
 
-def _given_empty(job: Job) -> set[tuple[str, str]]:
-    """The fields that the project sets to `""` or `[]`."""
-    return {
-        (slot.owner, slot.name)
-        for value, slot in job.facts.slots.items()
-        if text_of(value) == "" or items_of(value) == []
-    }
+def _flag(file: File, node: cst.Attribute, access: Access, use: Use) -> str | None:
+    """An unset flag reads as False. Unless the project sets it so, False is taken for unset."""
+    if use is not Use.SHOWN or is_logged(file.facts, node):
+        return None
+    if access.name in file.job.derive(losses).false:
+        file.differs(node, f"an unset `{access.name}` is now False, not None")
+        return None
+    if not file.job.derive(makes_all_its_messages):
+        file.differs(node, f"a false `{access.name}` cannot be told from none, and reads as None")
+    return f"{file.rest(node, atomic=True)} or None"
+
+
+def _note_if_given_empty(file: File, node: cst.CSTNode, access: Access) -> None:
+    if any((owner, access.name) in file.job.derive(losses).empty for owner in access.owners):
+        file.differs(node, f"an empty `{access.name}` cannot be told from none, and reads as None")
+
+
+def _guards_own_field(file: File, test: cst.Comparison) -> bool:
+    """Whether this is the test of `if x.field is None: x.field = []`, which is as harmless now."""
+    match file.index.parent(test):
+        case cst.If(body=body, orelse=None) if len(body.body) == 1:
+            targets = (target.target for target in file.index.find(body, cst.AssignTarget))
+            return any(target.deep_equals(test.left) for target in targets)
+    return False
 
 
 @RULE.on(cst.BooleanOperation)

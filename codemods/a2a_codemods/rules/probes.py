@@ -1,24 +1,34 @@
 import libcst as cst
 
+from a2a_codemods.analysis.annotations import sdk_type
+from a2a_codemods.analysis.calls import GIVEN
 from a2a_codemods.analysis.fields import possible_access, unwrapped
 from a2a_codemods.analysis.members import Members
-from a2a_codemods.analysis.syntax import argument, is_name, method_name, receiver, text_of
+from a2a_codemods.analysis.origins import possible_texts
+from a2a_codemods.analysis.syntax import (
+    argument,
+    is_name,
+    path_of,
+    text_of,
+    walk,
+)
+from a2a_codemods.analysis.uses import is_mutated, is_shown
 from a2a_codemods.analysis.values import (
     ANYTHING,
     FOREIGN,
     NONE,
     UNKNOWN,
+    Box,
     Instance,
     Mock,
     Sdk,
     has,
-    sdk_names,
     union,
 )
 from a2a_codemods.idioms.classes import as_attribute, class_test, note_if_only_wrapped
-from a2a_codemods.idioms.enums import enum_function, int_enum
+from a2a_codemods.idioms.enums import int_enum
 from a2a_codemods.idioms.motion import is_repeatable
-from a2a_codemods.idioms.old_json import is_convertible
+from a2a_codemods.idioms.old_json import old_model_function
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
@@ -44,6 +54,8 @@ RULE = Rule(
             return [p.text for p in message.parts if p.HasField("text")]
     """,
 )
+
+_NAME_THE_FIELD = "fields have changed, and are never None; name the field instead"
 
 
 def _attribute_test(file: File, subject: cst.BaseExpression, name: str) -> str | None:
@@ -137,19 +149,44 @@ def computed_name(node: cst.Call, file: File) -> str | None:
     models = set(filter(changes.is_message, facts.classes(argument(node, 0))))
     if not models:
         return None
-    if _only_asks_if_set(file, node) and all(
-        is_convertible(model) and model not in changes.PARTS for model in models
-    ):
+    converter = old_model_function(models)
+    if converter and not any(arg.star for arg in node.args):
         subject, *others = (file.code(arg.value) for arg in node.args)
-        return file.call(file.code(node.func), f"{file.support('to_v03')}({subject})", *others)
-    file.manual(node, "fields have changed, and are never None; name the field instead")
+        if facts.calls(node, "setattr") and converter == "to_v03":
+            versions = map(file.text, file.job.versions if "AgentCard" in models else ())
+            return file.call(file.support("set_v03_field"), subject, *others, *versions)
+        if _only_looks(file, node) or _gives_plain_value(file, node, models):
+            return file.call(file.code(node.func), f"{file.support(converter)}({subject})", *others)
+    file.manual(node, _NAME_THE_FIELD)
     return None
 
 
-def _only_asks_if_set(file: File, node: cst.Call) -> bool:
+def _gives_plain_value(file: File, node: cst.Call, models: set[str]) -> bool:
+    """Whether a getattr can only be asked for strings, numbers and flags, or lists of them."""
+    names = (
+        possible_texts(file.facts, node.args[1].value)
+        if file.facts.calls(node, "getattr")
+        else None
+    )
+    fields = [(m, f) for m in models for name in names or () if (f := OLD[m].field_named(name))]
+    types = union(sdk_type(file.facts, OLD[model].fields[field].type) for model, field in fields)
+    # A change to a list or a dict would no longer reach the message.
+    is_changed = has(types, Box) and _may_be_changed(file, node)
+    return bool(fields) and not has(file.facts.contents(types), Sdk) and not is_changed
+
+
+def _may_be_changed(file: File, node: cst.Call) -> bool:
+    holders: list[cst.CSTNode] = [node]
+    if isinstance(assignment := file.index.parent(node), cst.Assign):
+        names = file.index.find(file.index.scope(node), cst.Name)
+        holders += [name for name in names if name.deep_equals(assignment.targets[0].target)]
+    return any(is_mutated(file.facts, holder) for holder in holders)
+
+
+def _only_looks(file: File, node: cst.Call) -> bool:
     """Whether the 0.3 model can answer, because no value of its own gets any further."""
-    if any(arg.star for arg in node.args):
-        return False
+    if is_shown(file.facts, node):
+        return not file.facts.calls(node, "setattr")
     match file.index.parent(node):
         case (
             cst.Comparison(comparisons=[cst.ComparisonTarget(comparator=cst.Name(value="None"))])
@@ -171,32 +208,27 @@ def computed_class(node: cst.Call, file: File) -> None:
 
 @RULE.on(cst.Call, anywhere=True)
 def getter(node: cst.Call, file: File) -> str | None:
-    """An `attrgetter` that is handed to a function along with the messages that it will read."""
+    """An `attrgetter` of a field that has changed becomes a lambda, which the rules can migrate."""
     facts = file.facts
-    if not facts.calls(node, "operator.attrgetter") or not (user := file.index.call_taking(node)):
+    if not facts.calls(node, "operator.attrgetter"):
         return None
-    given = union(facts.type_of(arg.value) for arg in user.args)
-    if method_name(user) == "sort":
-        given |= facts.type_of(receiver(user))
-    models = sorted(filter(changes.is_message, sdk_names(facts.iterate(given))))
-    is_key = argument(user, None, "key") is node
-    for path in filter(None, (text_of(arg.value) for arg in node.args)):
-        for kept, rest in (_unchanged_prefix(model, path.split(".")) for model in models):
-            is_enum = kept in changes.INT_ENUMS
-            if is_enum and rest == ["value"] and len(node.args) == 1:
-                as_text = enum_function(file, kept, "{}_text")
-                return f"lambda item: {as_text}(item.{path.removesuffix('.value')})"
-            # The order of enums as sort keys has a rule of its own.
-            if rest or (is_enum and not is_key):
-                file.manual(node, f"`{path}` has changed; read it in a lambda, as 1.x has it")
-    return None
-
-
-def _unchanged_prefix(model: str, path: list[str]) -> tuple[str, list[str]]:
-    """The class reached by following fields that read as they did, and the rest of the path."""
-    field = OLD[model].fields.get(path[0]) if path else None
-    if not field or field.optional or field.bare_type == changes.STRUCT_TYPE:
-        return model, path
-    if changes.new_field_name(model, path[0]) != path[0] or not changes.new_field(model, path[0]):
-        return model, path
-    return _unchanged_prefix(field.bare_type, path[1:])
+    subject = facts.read(Box("getter", node), GIVEN)
+    if not has(subject, Sdk, Instance):
+        return None
+    paths = [f"item.{text_of(arg.value) or ''}" for arg in node.args]
+    if not all(name.isidentifier() for path in paths for name in path.split(".")):
+        if has(subject, Sdk):
+            file.manual(node, _NAME_THE_FIELD)
+        return None
+    body = paths[0] if len(paths) == 1 else f"({', '.join(paths)})"
+    function = cst.parse_expression(f"lambda item: {body}")
+    file.index.add(function)
+    file.stand_in(function, node)
+    members = Members(facts, lambda *_: UNKNOWN)
+    for inner in walk(cst.ensure_type(function, cst.Lambda).body):
+        file.job.near_a2a.add(inner)
+        if file.index.field(inner) != "attr" and (path := path_of(inner)):
+            rest = path.partition(".")[2]
+            facts.types[inner] = members.path(subject, rest, inner) if rest else subject
+    code = file.code(function)
+    return code if code != file.raw(function) else None

@@ -56,7 +56,7 @@ def _is_validated(file: File, annotation: cst.Annotation) -> bool:
     )
 
 
-def _is_adapted(file: File, node: cst.BaseExpression) -> bool:
+def is_adapted(file: File, node: cst.BaseExpression) -> bool:
     return file.facts.calls(file.index.enclosing(node, cst.Call), *TYPE_ADAPTERS)
 
 
@@ -77,15 +77,15 @@ def field_type(node: cst.BaseExpression, file: File) -> str | None:
     if not model or (OLD[model].kind != "model" and model not in changes.INT_ENUMS):
         return None
     annotation = file.index.enclosing(node, cst.Annotation)
-    is_validated = _is_validated(file, annotation) if annotation else _is_adapted(file, node)
+    is_validated = _is_validated(file, annotation) if annotation else is_adapted(file, node)
     if not is_validated or isinstance(file.index.parent(node), cst.Attribute):
         return None
     forms = (outer.value for outer in file.index.lineage(node) if isinstance(outer, cst.Subscript))
     if any(file.facts.external(form).endswith("Callable") for form in forms):
         return None
-    if model not in changes.INT_ENUMS and not (
-        changes.is_message(model) and is_convertible(model) and model not in changes.ENVELOPES
-    ):
+    if model in changes.INT_ENUMS:
+        return file.support("StateField" if model == "TaskState" else "RoleField")
+    if not (changes.is_message(model) and is_convertible(model) and model not in changes.ENVELOPES):
         file.manual(
             node, f"pydantic cannot validate what {model} has become; use a model of your own"
         )

@@ -7,7 +7,6 @@ from a2a_codemods.analysis.values import NONE
 from a2a_codemods.idioms.calls import call_arguments, call_id, construct
 from a2a_codemods.idioms.classes import negated
 from a2a_codemods.idioms.fields import assigned_field
-from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -142,10 +141,8 @@ def read(node: cst.Attribute, file: File) -> str | None:
     if access.is_of(envelopes, "method") and len(access.owners) == 1:
         return file.text(str(access.old.default))
     if access.is_of(envelopes, "id"):
-        if (identifier := call_id(file, node.value)) and (
-            is_repeatable(identifier) or isinstance(identifier, cst.Integer)
-        ):
-            return file.code(identifier)
+        if identifier := call_id(file, node.value):
+            return identifier
         file.manual(node, "a request no longer has a JSON-RPC id; any `id` it has is the task's")
         return file.raw(node)
     if access.is_of("MessageSendConfiguration", "blocking"):

@@ -2,7 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.uses import handlers_around, is_written
-from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.idioms.calls import call_arguments, call_id
 from a2a_codemods.idioms.fields import assigned_field
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -52,6 +52,10 @@ def read(node: cst.Attribute, file: File) -> str | None:
     access = field_access(file.facts, node)
     if not access or not access.owners & changes.REPLIES or is_written(file.facts, node):
         return None
+    if access.name == "jsonrpc":
+        return file.text("2.0")
+    if access.name == "id" and (identifier := call_id(file, node.value)):
+        return identifier
     if access.name not in _CONTENT:
         file.manual(node, f"there is no JSON-RPC envelope, and so no `{access.name}` of the call")
         return file.with_children_rewritten(node)  # type: ignore[return-value]

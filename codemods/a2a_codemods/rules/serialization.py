@@ -1,6 +1,9 @@
+from itertools import chain
+
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Slot
+from a2a_codemods.analysis.records import record_fields
 from a2a_codemods.analysis.syntax import (
     alternatives,
     argument,
@@ -11,8 +14,18 @@ from a2a_codemods.analysis.syntax import (
     name_arguments,
     receiver,
 )
-from a2a_codemods.analysis.uses import handlers_around, is_logged, is_shown
-from a2a_codemods.analysis.values import Box, Class, Sdk, SdkName, has, pick, sdk_names
+from a2a_codemods.analysis.uses import handlers_around, is_logged
+from a2a_codemods.analysis.values import (
+    Box,
+    Class,
+    Instance,
+    Sdk,
+    SdkName,
+    has,
+    pick,
+    sdk_names,
+    union,
+)
 from a2a_codemods.idioms.calls import as_constructor, call_arguments, call_id, survey_servers
 from a2a_codemods.idioms.old_json import is_convertible, old_model, parse_old_json
 from a2a_codemods.raw.reads import key_read
@@ -78,15 +91,14 @@ def _as_old_model(file: File, value: cst.BaseExpression, models: set[str]) -> st
     is_unwrapped = (read := key_read(file.facts, dumped)) is not None and read.key != "id"
     if not identifier and not is_unwrapped and not is_logged(file.facts, value):
         file.differs(value, "the call's JSON-RPC `id` is no longer known here")
-    id_code = file.code(identifier) if identifier else None
     if models & changes.REPLIES:
-        return file.call(file.support("to_v03_response"), code, call_id=id_code)
+        return file.call(file.support("to_v03_response"), code, call_id=identifier)
     if not is_logged(file.facts, value):
         file.manual(
             value, "this is still a 0.3 request; send it with the SDK's client to speak 1.0"
         )
     params = f"{file.support('to_v03')}({code})"
-    return file.call(old_model(file, min(models)), id=id_code or "0", params=params)
+    return file.call(old_model(file, min(models)), id=identifier or "0", params=params)
 
 
 @RULE.on(cst.Call)
@@ -240,18 +252,29 @@ def whole_message(node: cst.BaseExpression, file: File) -> None:
     if not has(type_, Sdk, Box):
         return
     call = file.index.call_taking(node)
-    is_pickled = facts.calls(call, "pickle.dumps", "pickle.dump")
-    is_encoded = facts.external(call.func if call else None).endswith("jsonable_encoder")
-    if not (is_pickled or is_encoded or (is_shown(facts, node) and not is_logged(facts, node))):
+    if facts.external(call.func if call else None).endswith("jsonable_encoder"):
+        if models := sorted(n for n in sdk_names(facts.contents(type_)) if OLD[n].kind == "model"):
+            file.manual(node, f"{models[0]} is now a protobuf message; use MessageToDict")
         return
-    models = sorted(n for n in sdk_names(facts.contents(type_)) if OLD[n].kind == "model")
-    if models and (is_pickled or is_encoded):
-        file.manual(
-            node, f"{models[0]} is now a protobuf message; use SerializeToString or MessageToDict"
-        )
-    elif models:
-        name = models[0] if len(models) == 1 else "this"
-        file.differs(node, f"{name} now prints in another format")
+    is_looped = file.index.field(node) == "iter" or facts.calls(call, "dict")
+    if is_looped and all(isinstance(v, Sdk) and changes.is_message(v.name) for v in type_):
+        file.manual(node, "a message no longer yields its fields; see ListFields")
+
+
+@RULE.on(cst.Call)
+def pickled(node: cst.Call, file: File) -> str | None:
+    facts = file.facts
+    if not facts.calls(node, "pickle.dumps", "pickle.dump"):
+        return None
+    held = facts.contents(facts.type_of(argument(node, 0, "obj")))
+    fields = (record_fields(facts, own.scope).values() for own in pick(held, Instance))
+    held |= facts.contents(union(chain.from_iterable(fields)))
+    if not any(map(changes.is_message, sdk_names(held))):
+        return None
+    file.differs(node, "pickles that were written with 0.3 cannot be loaded any more")
+    return Arguments(file, node, []).render(
+        file.support(facts.external(node.func).replace(".", "_"))
+    )
 
 
 @RULE.on(cst.Call)

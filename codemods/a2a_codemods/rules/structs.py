@@ -2,18 +2,18 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import argument, key_of, method_name, receiver, walk
+from a2a_codemods.analysis.syntax import argument, key_of, keyed_values, walk
 from a2a_codemods.analysis.uses import (
     Use,
-    is_logged,
     is_mutated,
     is_searched,
-    is_shown,
     is_tested,
     is_written,
     use_of,
 )
 from a2a_codemods.analysis.values import (
+    FLOAT,
+    FRACTION,
     NONE,
     NUMBER,
     STR,
@@ -21,12 +21,13 @@ from a2a_codemods.analysis.values import (
     Function,
     Instance,
     Json,
-    Wire,
+    boxes,
     has,
     pick,
     sdk_names,
 )
 from a2a_codemods.idioms.fields import has_field, holder
+from a2a_codemods.idioms.losses import is_struct_slot
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -39,7 +40,7 @@ RULE = Rule(
     reason="""
         `metadata` and `data` were dicts and are now protobuf structs, which have no `.get`, raise
         ValueError for a missing key, and hold every number as a float. Reads go through `plain`,
-        and changes reach the message. Key order is lost either way.
+        and changes reach the message.
     """,
     before="""
         from a2a.types import Message
@@ -58,7 +59,10 @@ RULE = Rule(
 )
 
 _EXACT_INTEGERS = 2**53
-_ORDER_FREE = ("sorted", "set", "sum", "any", "all", "len")
+_NOT_JSON = (
+    *("datetime.date", "datetime.date.today", "datetime.datetime", "datetime.datetime.now"),
+    *("decimal.Decimal", "pathlib.Path", "uuid.uuid4", "set"),
+)
 
 
 def changed_origins(job: Job) -> set[cst.CSTNode]:
@@ -88,7 +92,7 @@ def _works_on_a_struct(file: File, node: cst.BaseExpression) -> bool:
     if is_written(facts, item):
         statement = index.parent(item)
         added = facts.type_of(statement.value) if isinstance(statement, cst.AugAssign) else NUMBER
-        return added in (NUMBER, STR)
+        return added in (NUMBER, FLOAT, FRACTION, STR)
     if called := index.method_call_on(item):
         name, call = called
         return name in ("update", "append", "extend") and [a.keyword for a in call.args] == [None]
@@ -141,64 +145,11 @@ def data_parts(node: cst.Call, file: File) -> str | None:
     return f"[{each} for part in {file.operand(parts)} if {has_field(file, 'part', 'data')}]"
 
 
-def _is_user_json(file: File, node: cst.CSTNode, *, whole: bool) -> bool:
-    type_ = file.facts.type_of(node)
-    if any(value.shape == "Json" for value in pick(type_, Wire)):
-        return not whole
-    return any(not (whole and value.nested) for value in pick(type_, Json))
-
-
-def _note_order(file: File, node: cst.CSTNode) -> None:
-    is_order_free = file.facts.calls(file.index.call_taking(node), *_ORDER_FREE)
-    if not is_order_free and not is_logged(file.facts, node):
-        file.differs(node, "keys now come sorted, not in the order in which they were written")
-
-
-@RULE.on(cst.For, cst.ListComp, cst.GeneratorExp)
-def looped_keys(node: cst.For | cst.ListComp | cst.GeneratorExp, file: File) -> None:
-    if _has_ordered_keys(file, (node if isinstance(node, cst.For) else node.for_in).iter):
-        _note_order(file, node)
-
-
-@RULE.on(cst.Call)
-def listed_keys(node: cst.Call, file: File) -> None:
-    facts, subject = file.facts, argument(node, 0)
-    if facts.calls(node, "json.dumps", "json.dump"):
-        held = facts.contents(facts.type_of(subject))
-        is_observed = has(held, Json) and not argument(node, None, "sort_keys")
-    elif facts.calls(node, "list", "next", "iter") or method_name(node) == "join":
-        is_observed = _has_ordered_keys(file, subject)
-    else:
-        shown = (arg.value for arg in node.args if is_shown(facts, arg.value))
-        is_observed = any(_is_user_json(file, value, whole=True) for value in shown)
-    if is_observed:
-        _note_order(file, node)
-
-
-@RULE.on(cst.FormattedStringExpression)
-def formatted_keys(node: cst.FormattedStringExpression, file: File) -> None:
-    if _is_user_json(file, node.expression, whole=True):
-        _note_order(file, node)
-
-
-def _has_ordered_keys(file: File, node: cst.BaseExpression | None) -> bool:
-    if isinstance(node, cst.BooleanOperation):
-        node = node.left
-    if isinstance(node, cst.Call) and method_name(node) in ("items", "keys", "values"):
-        return _is_user_json(file, receiver(node), whole=False)
-    return node is not None and _is_user_json(file, node, whole=True)
-
-
 @RULE.on(cst.BaseExpression)
 def write(node: cst.BaseExpression, file: File) -> None:
     facts = file.facts
     slot = facts.slots.get(node)
-    if (
-        not slot
-        or changes.STRUCT_TYPE not in slot.type
-        or slot.name == "http_kwargs"
-        or slot.owner in ("A2ACardResolver", "ClientFactory")
-    ):
+    if not slot or not is_struct_slot(slot):
         return
     held = facts.contents(facts.type_of(node))
     displays = [
@@ -214,7 +165,13 @@ def write(node: cst.BaseExpression, file: File) -> None:
         file.differs(node, "an integer above 2**53 is rounded here; send it as a string")
     elif any(number.is_integer() for number in numbers if isinstance(number, float)):
         file.differs(node, "a float such as 2.0 cannot be told from 2 here, and is read back as 2")
-    if has(held, Instance, Function) or any(OLD[name].kind == "model" for name in sdk_names(held)):
+    made = (value for d in displays for value in keyed_values(d).values())
+    is_foreign = boxes(held, "set") or any(facts.calls(value, *_NOT_JSON) for value in made)
+    if (
+        is_foreign
+        or has(held, Instance, Function)
+        or any(OLD[name].kind == "model" for name in sdk_names(held))
+    ):
         file.manual(
             node, "metadata and data can now hold only JSON values; convert the objects in this"
         )

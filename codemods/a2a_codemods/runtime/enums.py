@@ -1,6 +1,8 @@
-from typing import Any
+from enum import Enum
+from typing import Annotated, Any
 
 from a2a.types import Role, TaskState
+from pydantic import PlainSerializer, PlainValidator
 
 STATE_TEXT = {
     TaskState.TASK_STATE_SUBMITTED: "submitted",
@@ -41,14 +43,21 @@ def role_text(role: Any) -> Any:
     return ROLE_TEXT.get(role, role)
 
 
-def state_label(state: Any) -> Any:
-    """A state as it prints, such as "TaskState.input_required"."""
-    return f"TaskState.{STATE_TEXT[state].replace('-', '_')}" if state in STATE_TEXT else state
+# Enums like 0.3's print as those did, which depends on how they are printed and on the Python.
+_SHOWN_STATES: Any = Enum(  # type: ignore[misc]
+    "TaskState", {name: STATE_TEXT[state] for name, state in STATES_BY_NAME.items()}, type=str
+)
+_SHOWN_ROLES: Any = Enum("Role", {name: name for name in ROLES_BY_NAME}, type=str)  # type: ignore[misc]
 
 
-def role_label(role: Any) -> Any:
-    """A role as it prints, such as "Role.user"."""
-    return f"Role.{ROLE_TEXT[role]}" if role in ROLE_TEXT else role
+def shown_state(state: Any) -> Any:
+    """A state that prints as a name such as TaskState.input_required, and not as a number."""
+    return _SHOWN_STATES(STATE_TEXT[state]) if state in STATE_TEXT else state
+
+
+def shown_role(role: Any) -> Any:
+    """A role that prints as a name such as Role.user, and not as a number."""
+    return _SHOWN_ROLES(ROLE_TEXT[role]) if role in ROLE_TEXT else role
 
 
 def parse_state(value: Any) -> TaskState:
@@ -65,3 +74,13 @@ def parse_role(value: Any) -> Role:
         if value in (role, text):
             return role
     raise ValueError(f"{value!r} is not a valid Role")
+
+
+# A state in a pydantic model, which is read and written as its text.
+StateField = Annotated[
+    int, PlainValidator(parse_state, _SHOWN_STATES), PlainSerializer(shown_state, _SHOWN_STATES)
+]
+# A role in a pydantic model, which is read and written as its text.
+RoleField = Annotated[
+    int, PlainValidator(parse_role, _SHOWN_ROLES), PlainSerializer(shown_role, _SHOWN_ROLES)
+]

@@ -62,3 +62,12 @@ def has_http_status(error: object) -> bool:
     return isinstance(error, A2AClientError) and bool(
         re.search(r"HTTP (?:Error )?\d{3}|Network communication error", error.message)
     )
+
+
+def client_error_name(error: Exception) -> str:
+    """The name of the class that a 0.3 client is most likely to have raised for this."""
+    if isinstance(error, A2AError) and error_code(error) is not None:
+        return "A2AClientJSONRPCError"
+    if type(error) is not A2AClientError:
+        return type(error).__name__
+    return "A2AClientHTTPError" if has_http_status(error) else "A2AClientJSONError"

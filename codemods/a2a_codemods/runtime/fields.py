@@ -1,4 +1,5 @@
 import copy
+from collections.abc import Iterable
 from datetime import datetime, timezone
 from typing import Any, TypeVar
 
@@ -18,6 +19,15 @@ def set_field(message: ProtoMessage, field: str, value: Any) -> None:
     replacement = type(message)(**{field: value})
     message.ClearField(field)
     message.MergeFrom(replacement)
+
+
+def set_slice(items: Any, where: slice, values: Iterable[Any]) -> None:
+    """`items[where] = values`, for a message's list of messages."""
+    changed = list(items)
+    changed[where] = values
+    copies = copy.deepcopy(changed)
+    del items[:]
+    items.extend(copies)
 
 
 def copy_with(message: _Message, /, **changes: Any) -> _Message:

@@ -22,13 +22,11 @@ from pydantic_core import core_schema
 from a2a_codemods.runtime.cards import additional_interfaces, in_versions
 from a2a_codemods.runtime.enums import (
     FINAL_STATES,
-    parse_role,
-    parse_state,
     role_text,
     state_text,
 )
 from a2a_codemods.runtime.errors import agent_error, error_code
-from a2a_codemods.runtime.fields import timestamp_text
+from a2a_codemods.runtime.fields import set_field, timestamp_text
 from a2a_codemods.runtime.wire import whole_numbers
 
 
@@ -57,6 +55,16 @@ def to_v03(value: Any) -> Any:
         model = _converter("to_compat", value)(value)
     _restore(model, value)
     return model
+
+
+def to_v03_inner(part: Any) -> Any:
+    """A part as the 0.3 TextPart, DataPart or FilePart."""
+    return to_v03(part).root if isinstance(part, ProtoMessage) else part
+
+
+def to_v03_file(part: Any) -> Any:
+    """A part's file as the 0.3 FileWithBytes or FileWithUri."""
+    return to_v03(part).root.file if isinstance(part, ProtoMessage) else part
 
 
 def _converter(direction: str, value: object) -> Any:
@@ -136,6 +144,18 @@ def parse_v03(model: type[BaseModel], data: Any, *card_versions: str) -> Any:
     return from_v03(model.model_validate(_as_v03_input(data)), *card_versions)
 
 
+def set_v03_field(message: Any, name: str, value: Any, *card_versions: str) -> None:
+    """Like setattr, for the name and the value that a field has in A2A 0.3."""
+    model = to_v03(message)
+    before = parse_v03(type(model), dict(model), *card_versions)
+    setattr(model, name, value)
+    after = parse_v03(type(model), dict(model), *card_versions)
+    was, now = ({field.name: held for field, held in m.ListFields()} for m in (before, after))
+    for field in was.keys() | now.keys():
+        if was.get(field) != now.get(field):
+            set_field(message, field, now.get(field))
+
+
 def _as_v03_input(value: Any, key: str = "") -> Any:
     if key in ("metadata", "data"):
         return value
@@ -160,12 +180,8 @@ class V03Json:
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
         name = source.DESCRIPTOR.name
         model = getattr(v03, {"SendMessageRequest": "MessageSendParams"}.get(name, name))
-        enum = {"TaskState": parse_state, "Role": parse_role}.get(name)
-        text = state_text if name == "TaskState" else role_text
         return core_schema.no_info_plain_validator_function(
-            enum or (lambda value: parse_v03(model, value)),
+            lambda value: parse_v03(model, value),
             json_schema_input_schema=handler.generate_schema(model),
-            serialization=core_schema.plain_serializer_function_ser_schema(
-                text if enum else to_v03
-            ),
+            serialization=core_schema.plain_serializer_function_ser_schema(to_v03),
         )

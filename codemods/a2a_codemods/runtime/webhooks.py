@@ -12,6 +12,11 @@ from a2a_codemods.runtime.enums import FINAL_STATES
 from a2a_codemods.runtime.stored import to_v03
 
 
+async def notify(sender: PushNotificationSender, task: Task) -> None:
+    """Send a whole task to its webhooks."""
+    await sender.send_notification(task.id, task)
+
+
 class WholeTaskSender(PushNotificationSender):
     """Posts the task so far as A2A 0.3 JSON. The SDK's sender posts only the event, as 1.0 JSON."""
 

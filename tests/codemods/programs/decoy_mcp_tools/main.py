@@ -3,7 +3,6 @@ from pathlib import PurePosixPath
 from a2a.types import Message, Part, Role
 from a2a.types import TextPart as A2AText
 from pydantic import RootModel
-
 from toolbox import TextPart, ToolClient
 
 Tags = RootModel[list[str]]

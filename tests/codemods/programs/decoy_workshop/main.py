@@ -1,5 +1,4 @@
 from a2a import types as wire
-
 from inventory import Part, Repair, TaskState
 
 

@@ -10,7 +10,6 @@ from a2a.types import (
     TextPart,
 )
 from a2a.utils.message import new_agent_text_message
-
 from extract import result_text
 
 mixed = [

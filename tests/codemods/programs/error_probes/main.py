@@ -3,7 +3,6 @@ import asyncio
 import httpx
 from a2a.client import A2AClientError, ClientConfig, ClientFactory
 from a2a.types import TaskQueryParams
-
 from server import app, card
 
 

@@ -7,7 +7,6 @@ from a2a.server.agent_execution import RequestContext
 from a2a.server.events import EventQueue
 from a2a.types import InvalidParamsError, Message, MessageSendParams, Role, TextPart
 from a2a.utils.errors import ServerError
-
 from palindromes import Palindromes
 
 

@@ -7,7 +7,6 @@ from a2a.client import ClientConfig, ClientFactory, create_text_message_object
 from a2a.client.middleware import ClientCallContext
 from a2a.types import Message, TaskQueryParams
 from a2a.utils import get_data_parts, get_file_parts, get_message_text
-
 from agent import make_app
 
 

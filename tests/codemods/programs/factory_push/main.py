@@ -1,8 +1,8 @@
 import asyncio
+
 import httpx
 from a2a.client import ClientConfig, ClientFactory, create_text_message_object
 from a2a.types import PushNotificationConfig
-
 from server import app, card, received
 
 

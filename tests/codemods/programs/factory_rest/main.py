@@ -1,9 +1,15 @@
 import asyncio
+
 import httpx
-from a2a.client import A2ACardResolver, A2AClientHTTPError, ClientConfig, ClientFactory, create_text_message_object
+from a2a.client import (
+    A2ACardResolver,
+    A2AClientHTTPError,
+    ClientConfig,
+    ClientFactory,
+    create_text_message_object,
+)
 from a2a.types import TaskIdParams, TaskQueryParams, TransportProtocol
 from a2a.utils import get_message_text
-
 from server import app
 
 

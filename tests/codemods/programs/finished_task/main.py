@@ -1,9 +1,9 @@
 import asyncio
+from uuid import uuid4
+
 import httpx
 from a2a.client import A2AClient
 from a2a.types import Message, MessageSendParams, Part, Role, SendMessageRequest, TextPart
-from uuid import uuid4
-
 from server import app, card
 
 

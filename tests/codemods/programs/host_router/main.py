@@ -3,7 +3,6 @@ import asyncio
 import httpx
 from a2a.client import A2ACardResolver
 from a2a.types import MessageSendParams, SendMessageRequest, SendMessageSuccessResponse, Task
-
 from remote import Remote
 from specialists import app
 

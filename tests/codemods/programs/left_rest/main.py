@@ -1,6 +1,6 @@
 import asyncio
-import httpx
 
+import httpx
 from server import app
 
 

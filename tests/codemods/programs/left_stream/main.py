@@ -1,7 +1,7 @@
 import asyncio
 import json
-import httpx
 
+import httpx
 from server import app
 
 

@@ -2,7 +2,6 @@ import asyncio
 import json
 
 import httpx
-
 from kiosk import make_app
 
 HEADERS = {"Accept": "text/event-stream", "Content-Type": "application/json"}

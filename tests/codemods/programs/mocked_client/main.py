@@ -5,7 +5,6 @@ from unittest import mock
 
 from a2a.types import DataPart, Part, Task, TaskState, TaskStatus, TextPart
 from a2a.utils import completed_task, new_agent_text_message, new_text_artifact
-
 from summary import first_line, summarise
 
 

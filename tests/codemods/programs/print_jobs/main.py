@@ -13,7 +13,6 @@ from a2a.types import (
     TaskIdParams,
     TaskQueryParams,
 )
-
 from spooler import create_app
 
 

@@ -1,6 +1,5 @@
-from starlette.testclient import TestClient
-
 from server import app
+from starlette.testclient import TestClient
 
 
 def send(http: TestClient, **ids: str) -> dict:

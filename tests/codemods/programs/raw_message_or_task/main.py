@@ -1,8 +1,8 @@
 import asyncio
 import json
-import httpx
 from uuid import uuid4
 
+import httpx
 from server import app
 
 

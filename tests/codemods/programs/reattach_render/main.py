@@ -5,7 +5,6 @@ import asyncio
 import httpx
 from a2a.client import ClientConfig, ClientFactory, create_text_message_object
 from a2a.types import TaskIdParams, TaskQueryParams, TaskState
-
 from farm import serving
 
 

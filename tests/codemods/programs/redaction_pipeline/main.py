@@ -1,7 +1,6 @@
 import base64
 
 from a2a.types import FilePart, FileWithBytes, Message, Part, Role, TextPart
-
 from filters import PIPELINE
 
 uploads = {"tiny.txt": b"12345678", "huge.txt": b"x" * 40}

@@ -1,7 +1,6 @@
 import asyncio
 
 import httpx
-
 import service
 
 

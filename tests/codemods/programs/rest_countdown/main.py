@@ -2,7 +2,6 @@ import asyncio
 
 import httpx
 import httpx_sse
-
 from launchpad import app
 
 API = "http://pad.test/api"

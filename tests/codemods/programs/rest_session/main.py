@@ -4,7 +4,6 @@ import requests
 from a2a.server.apps import A2ARESTFastAPIApplication
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.tasks import InMemoryTaskStore
-
 from agent import ParcelDesk, make_card
 from serving import serve
 

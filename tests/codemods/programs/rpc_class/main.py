@@ -1,7 +1,6 @@
 import asyncio
 
 import httpx
-
 from agent import make_app
 from wire import AgentFault, Wire
 

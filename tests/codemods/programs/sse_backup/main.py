@@ -1,9 +1,8 @@
 import asyncio
 
 import httpx
-from httpx_sse import aconnect_sse
-
 from backup_agent import app
+from httpx_sse import aconnect_sse
 
 STREAM = "message/stream"
 

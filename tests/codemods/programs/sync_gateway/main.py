@@ -3,9 +3,8 @@
 import base64
 import uuid
 
-from starlette.testclient import TestClient
-
 from leave import app
+from starlette.testclient import TestClient
 
 
 class AgentError(Exception):

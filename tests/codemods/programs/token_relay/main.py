@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator
 import httpx
 from a2a.client import Client, ClientConfig, ClientFactory
 from a2a.types import Message, Role, TaskArtifactUpdateEvent, TaskStatusUpdateEvent, TextPart
-
 from storyteller import Service
 
 

@@ -1,0 +1,111 @@
+"""The expressions that a variable got its value from, where the source leaves no doubt."""
+
+import libcst as cst
+
+from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.syntax import (
+    entries_of,
+    items_of,
+    method_name,
+    receiver,
+    text_of,
+)
+from a2a_codemods.analysis.uses import is_mutated, is_written
+
+
+def _mentions(facts: Facts, variable: cst.Name, scope: cst.CSTNode) -> list[cst.Name]:
+    index = facts.index
+    return [
+        name
+        for name in index.find(scope, cst.Name)
+        if name.value == variable.value and index.field(name) not in ("attr", "keyword")
+    ]
+
+
+def last_store(facts: Facts, variable: cst.Name) -> cst.Name | None:
+    """The one assignment target, loop target or parameter whose value a variable has here."""
+    index = facts.index
+    lineage = list(index.lineage(variable))
+    for scope in (n for n in lineage if isinstance(n, cst.FunctionDef | cst.Lambda | cst.Module)):
+        stores = [
+            name
+            for name in _mentions(facts, variable, scope)
+            if is_written(facts, name) or isinstance(index.parent(name), cst.Param)
+        ]
+        # A comprehension's variable comes after its use, and is seen nowhere else.
+        for store in reversed(stores):
+            clause = index.enclosing(store, cst.CompFor)
+            if clause and index.parent(index.climb(clause, cst.CompFor)) in lineage:
+                return store
+        stores = [store for store in stores if not index.enclosing(store, cst.CompFor)]
+        if stores:
+            return _reaching(facts, variable, stores)
+    return None
+
+
+def _reaching(facts: Facts, variable: cst.Name, stores: list[cst.Name]) -> cst.Name | None:
+    index, lineage = facts.index, list(facts.index.lineage(variable))
+    if len(stores) == 1:
+        return stores[0]
+    earlier = [store for store in stores if index.order(store) < index.order(variable)]
+    if not earlier or index.scope(earlier[-1]) is not index.scope(variable):
+        return None
+    statement = index.statement(earlier[-1])
+    is_simple = isinstance(statement, cst.SimpleStatementLine)
+    block = index.parent(statement) if is_simple else statement
+    if block not in lineage or (is_simple and statement in lineage):
+        return None
+    loops = [n for n in lineage[: lineage.index(block)] if isinstance(n, cst.For | cst.While)]
+    comes_round = any(loop in index.lineage(store) for loop in loops for store in stores)
+    return None if comes_round else earlier[-1]
+
+
+def assigned_value(facts: Facts, node: cst.BaseExpression) -> cst.BaseExpression:
+    """The value that a variable was assigned. Anything else is returned as it is."""
+    store = last_store(facts, node) if isinstance(node, cst.Name) else None
+    match store and facts.index.parent(facts.index.climb(store, cst.AssignTarget)):
+        case cst.Assign(value=value) | cst.AnnAssign(value=cst.BaseExpression() as value):
+            return value
+    return node
+
+
+def passed_values(facts: Facts, node: cst.BaseExpression) -> list[cst.BaseExpression]:
+    """What the project's calls give for a parameter, or else the one value of any expression."""
+    store = last_store(facts, node) if isinstance(node, cst.Name) else None
+    if not store or not isinstance(parameter := facts.index.parent(store), cst.Param):
+        return [assigned_value(facts, node)]
+    given = (value for value, to in facts.parameters.items() if to is parameter)
+    return [value for value in given if isinstance(value, cst.BaseExpression)] or [node]
+
+
+def possible_texts(facts: Facts, node: cst.BaseExpression) -> set[str] | None:
+    """The literals that a string may be, as a parameter or a loop's variable; None if any other."""
+    store = last_store(facts, node) if isinstance(node, cst.Name) else None
+    target = facts.index.climb(store, cst.Element, cst.Tuple) if store else None
+    if store and target and isinstance(loop := facts.index.parent(target), cst.For | cst.CompFor):
+        is_first = isinstance(target, cst.Tuple) and target.elements[0].value is store
+        return (
+            _looped_texts(facts, loop.iter, in_pairs=is_first)
+            if is_first or target is store
+            else None
+        )
+    return _texts(passed_values(facts, node))
+
+
+def _looped_texts(facts: Facts, source: cst.BaseExpression, *, in_pairs: bool) -> set[str] | None:
+    if in_pairs:
+        if not isinstance(source, cst.Call) or method_name(source) != "items":
+            return None
+        source = receiver(source)
+    if isinstance(source, cst.Name):
+        *_, module = facts.index.lineage(source)
+        if any(is_mutated(facts, name) for name in _mentions(facts, source, module)):
+            return None
+    display = assigned_value(facts, source)
+    entries = entries_of(display)
+    return set(entries) if entries else _texts(items_of(display) or [display])
+
+
+def _texts(values: list[cst.BaseExpression]) -> set[str] | None:
+    texts = [text for value in values if (text := text_of(value)) is not None]
+    return set(texts) if len(texts) == len(values) else None

@@ -1,0 +1,71 @@
+import libcst as cst
+
+from a2a_codemods.analysis.syntax import argument
+from a2a_codemods.analysis.uses import SPELLED_OUT, is_serialized
+from a2a_codemods.analysis.values import Box, Instance, Sdk, boxes, has
+from a2a_codemods.idioms.enums import int_enum
+from a2a_codemods.idioms.losses import is_struct_slot
+from a2a_codemods.idioms.output import is_printed
+from a2a_codemods.idioms.shapes import Shapes, Unconvertible
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.rule import Rule
+
+RULE = Rule(
+    id="output",
+    reason="""
+        A message prints in another format, and a state inside a list, a dict or a dataclass
+        prints as a number. What is printed or written as JSON is converted first. Log lines are
+        left alone.
+    """,
+    before="""
+        from a2a.types import Task
+
+        def report(tasks: list[Task]) -> None:
+            states = {task.id: task.status.state for task in tasks}
+            print(states, tasks[0].status)
+    """,
+    after="""
+        from a2a.types import Task
+
+        from _a2a_support import converted, shown_state, to_v03
+
+        def report(tasks: list[Task]) -> None:
+            states = {task.id: task.status.state for task in tasks}
+            print(converted(states, {...: shown_state}), to_v03(tasks[0].status))
+    """,
+)
+
+
+@RULE.on(cst.BaseExpression)
+def convert(node: cst.BaseExpression, file: File) -> str | None:
+    facts, type_ = file.facts, file.facts.type_of(node)
+    # A state by itself has a rule of its own.
+    if not has(type_, Sdk, Box, Instance) or int_enum(type_) or boxes(type_, "json"):
+        return None
+    slot, call = facts.slots.get(node), file.index.call_taking(node)
+    as_json = is_serialized(facts, node) or bool(slot and is_struct_slot(slot))
+    # Each item of a literal is asked about by itself.
+    if not as_json and (isinstance(node, SPELLED_OUT) or not is_printed(facts, node)):
+        return None
+    default = facts.external(argument(call, None, "default")) if call else ""
+    try:
+        shows_models = not as_json or default in ("str", "repr")
+        shape = Shapes(file, as_json=as_json, shows_models=shows_models).of(type_)
+    except Unconvertible as reason:
+        file.differs(node, str(reason))
+        return None
+    if not shape:
+        return None
+    if shape.isidentifier():
+        return file.call(shape, file.rest(node))
+    return file.call(file.support("converted"), file.rest(node), shape)
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def renamed_member(node: cst.BaseExpression, file: File) -> None:
+    classes, parent = file.facts.classes(node), file.index.parent(node)
+    is_named = isinstance(parent, cst.Attribute) and parent.attr.value == "name"
+    if "TransportProtocol" in classes and (is_named or is_printed(file.facts, node)):
+        file.differs(node, "a transport's name is now in capitals")
+    elif "In" in classes and is_printed(file.facts, node):
+        file.differs(node, 'this now prints as "header", and not as In.header')
