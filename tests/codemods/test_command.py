@@ -46,7 +46,7 @@ def test_the_diff_applies(project, codemod):
     root = project({"a b.py": OLD.rstrip(), "c.py": DIFFERS.replace("(t)", "(Role.user)")})
     subprocess.run(["git", "apply"], input=codemod("--diff", ".").stdout_bytes, check=True)
     assert (root / "a b.py").read_text("utf-8") == NEW.rstrip()
-    assert "def shown_state" in (root / "_a2a_support.py").read_text()
+    assert "def shown_role" in (root / "_a2a_support.py").read_text()
 
 
 def test_the_summary_separates_the_outcomes(project, codemod):

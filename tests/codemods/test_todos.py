@@ -36,6 +36,7 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
         ('print(DataPart(data={"mean": len(other) / 2}).data["mean"])', "losses", DIFFERS),
         ('print(Artifact(name="", parts=[]).model_dump())', "losses", DIFFERS),
         ('Artifact(name="", parts=[]).name is None', "presence", DIFFERS),
+        ('out = DataPart(data={"b": 1, "a": 2}).model_dump_json(); print(out)', "losses", DIFFERS),
         ("task.history == []", "presence", DIFFERS),
         ("print(MessageSendParams(message=other))", "output", DIFFERS),
         ("pickle.dumps(task)", "serialization", DIFFERS),
@@ -167,3 +168,14 @@ def test_key_order_is_marked_only_if_it_can_differ(keys, is_marked):
     data = dict.fromkeys(keys, 1)
     source = f"from a2a.types import DataPart\nprint(DataPart(data={data}).data)\n"
     assert ("TODO" in migrate_source(source).code) == is_marked
+
+
+def test_metadata_that_two_messages_shared_is_marked_if_it_is_changed():
+    source = """\
+from a2a.types import Message, Task, TextPart
+
+def adopt(task: Task, message: Message):
+    task.metadata = message.metadata
+"""
+    assert "TODO" not in migrate_source(source).code
+    assert "this is copied now" in migrate_source(source + '    task.metadata["a"] = 1\n').code

@@ -8,7 +8,7 @@ import libcst as cst
 from a2a_codemods.analysis import mocks, wire
 from a2a_codemods.analysis.annotations import Annotations, refine, sdk_type
 from a2a_codemods.analysis.facts import Facts, Slot
-from a2a_codemods.analysis.library import Library
+from a2a_codemods.analysis.library import WIDEST_ROW, Library
 from a2a_codemods.analysis.members import Members
 from a2a_codemods.analysis.records import instance
 from a2a_codemods.analysis.syntax import (
@@ -211,6 +211,11 @@ class Calls:
             for name in self._names_like(second, owner):
                 found |= self.members.attribute(owner, name, call)
             return found | self.facts.type_of(third)
+        if dotted == "threading.Thread":
+            target, given = (
+                self.facts.type_of(argument(call, None, k)) for k in ("target", "args")
+            )
+            self.apply(target, [self.members.item(given, at) for at in range(WIDEST_ROW)])
         if dotted == "functools.partial" and first:
             return self._partial(call)
         if dotted == "pytest.raises" and (raised := self.facts.symbol(first)):

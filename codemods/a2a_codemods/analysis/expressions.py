@@ -52,6 +52,8 @@ _CONSTANTS = {"None": NONE, "True": BOOL, "False": BOOL}
 _DISPLAYS = {cst.List: "list", cst.Set: "set", cst.Tuple: "tuple"}
 # The cell of a scope that holds what the use of an otherwise unknown path shows it to be.
 DEDUCED = "deduced"
+# The cell of a class that holds the setter of one of its properties.
+SETTER = "setter"
 
 
 class Modules(Protocol):
@@ -230,6 +232,9 @@ class Expressions:
             case cst.Subscript():
                 self.evaluate(target)
                 key = key_of(target)
+                own = only(*pick(self.facts.type_of(target.value), Instance))
+                setter = self.members.attribute(own, "__setitem__", target)
+                self.calls.apply(setter, [self.facts.type_of(key), type_])
                 for box in pick(self.facts.type_of(target.value), Box):
                     if box.kind in ("dict", "list"):
                         self.facts.store(box, text_of(key), type_)
@@ -243,6 +248,8 @@ class Expressions:
         owner = self.evaluate(target.value)
         for holder in owner:
             if isinstance(holder, Instance | Class):
+                for cls in self.facts.ancestry(holder.scope):
+                    self.calls.apply(self.facts.read(cls, (SETTER, name)), [type_])
                 # A test that replaces one object's method says nothing about the class.
                 if self.scope.owner is not holder.scope and self._is_method(holder.scope, name):
                     continue

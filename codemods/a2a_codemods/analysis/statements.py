@@ -8,7 +8,7 @@ from libcst.helpers import get_full_name_for_node
 from a2a_codemods.analysis import mocks, wire
 from a2a_codemods.analysis.annotations import refine, sdk_type
 from a2a_codemods.analysis.calls import DECLARED, GIVEN
-from a2a_codemods.analysis.expressions import Expressions, Modules
+from a2a_codemods.analysis.expressions import SETTER, Expressions, Modules
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.narrowing import Environment, merge
 from a2a_codemods.analysis.records import instance
@@ -311,7 +311,9 @@ class Statements(Expressions):
             declared = self.annotations.read(node.returns.annotation)
             self.facts.write(scope, DECLARED, declared)
             self.facts.write(scope, RETURNS, declared)
-        if "setter" not in scope.decorators:
+        if "setter" in scope.decorators:
+            self.facts.write(self.scope, (SETTER, node.name.value), only(Function(scope, bound=1)))
+        else:
             self.bind(node.name.value, only(Function(scope)))
 
     def _bind_parameters(self, node: cst.FunctionDef | cst.Lambda) -> None:

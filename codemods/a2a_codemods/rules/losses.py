@@ -6,7 +6,7 @@ from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.origins import assigned_value
 from a2a_codemods.analysis.syntax import argument, key_of, method_name, receiver, text_of
 from a2a_codemods.analysis.uses import SPELLED_OUT, is_logged, is_shown
-from a2a_codemods.analysis.values import Json, Wire, boxes, has, pick, sdk_names
+from a2a_codemods.analysis.values import STR, Box, Json, Sdk, Wire, boxes, has, pick, sdk_names
 from a2a_codemods.idioms.losses import ANY_KEY, TOP, losses, makes_all_its_messages
 from a2a_codemods.idioms.output import is_printed
 from a2a_codemods.rewrite.file import File
@@ -126,10 +126,21 @@ def _fields_of(model: str, name: str) -> list[tuple[str, str]]:
     ]
 
 
-@RULE.on(cst.BaseExpression, anywhere=True)
+@RULE.on(cst.Arg, cst.FormattedStringExpression, anywhere=True)
+def stored_dump(node: cst.Arg | cst.FormattedStringExpression, file: File) -> None:
+    """A variable that holds a dump holds nothing of the SDK's, so `output` is not asked."""
+    value = node.value if isinstance(node, cst.Arg) else node.expression
+    lost = file.job.derive(losses)
+    if (lost.unsorted or lost.floats or lost.empty) and not file.job.is_near(value):
+        output(value, file)
+
+
+@RULE.on(cst.BaseExpression)
 def output(node: cst.BaseExpression, file: File) -> None:
     """A value that is printed, or is written as JSON."""
     facts = file.facts
+    if not has(facts.type_of(node), Sdk, Json, Box) and not facts.type_of(node) >= STR:
+        return
     call = file.index.call_taking(node)
     is_dumped = facts.calls(call, "json.dumps", "json.dump")
     if not is_dumped and (isinstance(node, SPELLED_OUT) or not is_printed(facts, node)):

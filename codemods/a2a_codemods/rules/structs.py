@@ -2,7 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import argument, key_of, keyed_values, walk
+from a2a_codemods.analysis.syntax import argument, key_of, keyed_values, path_of, walk
 from a2a_codemods.analysis.uses import (
     Use,
     is_mutated,
@@ -26,7 +26,7 @@ from a2a_codemods.analysis.values import (
     pick,
     sdk_names,
 )
-from a2a_codemods.idioms.fields import has_field, holder
+from a2a_codemods.idioms.fields import assigned_field, has_field, holder
 from a2a_codemods.idioms.losses import is_struct_slot
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.file import File
@@ -183,3 +183,15 @@ def merge(node: cst.AugAssign, file: File) -> str | None:
     if not access or not access.is_struct or not access.on_message:
         return None
     return f"{file.operand(node.target)}.update({file.code(node.value)})"
+
+
+@RULE.on(cst.Assign)
+def shared(node: cst.Assign, file: File) -> None:
+    """Assigning one message's dict to another shared it. Each now has its own."""
+    assigned, source = assigned_field(file, node), field_access(file.facts, node.value)
+    if not assigned or not assigned[1].is_struct or not source or not source.is_struct:
+        return
+    paths = {path_of(assigned[0]), path_of(node.value)}
+    changed = (read for read in file.job.derive(changed_origins) if path_of(read) in paths)
+    if any(read in file.index.find(file.index.scope(node), cst.Attribute) for read in changed):
+        file.differs(node, "this is copied now, so a change to one no longer reaches the other")
