@@ -10,6 +10,7 @@ NAMES = (
     "library",
     "sidecar",
     "in_process",
+    "instructions",
     "other_paths",
     "commands",
     "codemod_speed",

@@ -126,7 +126,7 @@ class Passthrough:
             yield frame
 
     def _note(self, result: Result, exchange: Exchange, session: Session) -> None:
-        if isinstance(result, StatusUpdate | ArtifactUpdate):
+        if isinstance(result, (StatusUpdate, ArtifactUpdate)):
             result = Task(result.task_id, Status(), result.context_id)
         if isinstance(result, Task) and exchange.call.operation in _SENDS:
             self._waiting.nudge(result.id)

@@ -52,7 +52,7 @@ class StreamRules:
             self.may_end = is_settled(event.status)
             self.take_as_sent(event)
             return [event]
-        assert isinstance(event, StatusUpdate | ArtifactUpdate)
+        assert isinstance(event, (StatusUpdate, ArtifactUpdate))
         events = self._open(event) if self.task is None else []
         assert self.task is not None
         if isinstance(event, ArtifactUpdate):

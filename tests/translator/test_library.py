@@ -142,6 +142,8 @@ def test_a_loss_is_collected_or_warned_of_or_raised(translate, document, loss):
         (7, "$", "not int"),
         ({}, "$", "not an A2A document"),
         ({"data": float("nan")}, "$", "not JSON"),
+        ({"data": [None, {"low": -float("inf")}]}, "$", "not JSON"),
+        ({"data": [None, 2**70, float("inf")]}, "$", "not JSON"),
         ([call("tasks/get", id="t")], "$", "batches"),
         (nested(MAX_DEPTH + 1), "$", "nested more than"),
         (nested(100_000), "$", "nested more than"),

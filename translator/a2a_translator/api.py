@@ -10,7 +10,7 @@ from typing_extensions import Unpack
 from a2a_translator import jsonrpc, jsontext
 from a2a_translator.detection import dialect_of
 from a2a_translator.documents import Translation
-from a2a_translator.inputs import as_text, is_protobuf_03
+from a2a_translator.inputs import BINARY, as_text, is_protobuf_03
 from a2a_translator.reader import Reader
 from a2a_translator.report import Loss, LossWarning, TranslationError
 from a2a_translator.shapes import OF_SDK_CLASS
@@ -70,12 +70,13 @@ def translate(
 ) -> Any:
     losses: list[Loss] = []
     target: Dialect = "0.3-proto" if protojson and to == "0.3" else to
-    if type(document) is not bytes and is_protobuf_03(document):
-        reader = Reader(losses, True, True)
-    else:
-        reader = Reader(losses, protojson and to == "1.0", double_base64)
+    reader = Reader(losses, protojson and to == "1.0", double_base64)
+    shape = None
+    if type(document) not in (bytes, dict):
+        shape = OF_SDK_CLASS.get(type(document).__name__)
+        if is_protobuf_03(document):
+            reader.protojson = reader.double_base64 = True
     translation = Translation(reader, WRITERS[target](losses, double_base64), target)
-    shape = OF_SDK_CLASS.get(type(document).__name__)
     text = translation.of(as_text(document), operation_named(method), http_status, shape)
     for loss in losses:
         if strict:
@@ -84,7 +85,7 @@ def translate(
             on_loss(loss)
         else:
             warnings.warn(LossWarning(loss), stacklevel=3)
-    if isinstance(document, (bytes, bytearray, memoryview)):
+    if isinstance(document, BINARY):
         return text
     if isinstance(document, str):
         return text.decode()

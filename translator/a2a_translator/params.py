@@ -195,12 +195,12 @@ def history_holder(params: Params) -> Configuration | TaskParams | ListParams | 
     """The object whose `history_length` applies to this call."""
     if isinstance(params, SendParams):
         return params.configuration
-    return params if isinstance(params, TaskParams | ListParams) else None
+    return params if isinstance(params, (TaskParams, ListParams)) else None
 
 
 def restore_options(params: Params) -> None:
     """Takes back the 1.0 options that a downgrade moved into the request's metadata."""
-    if not isinstance(params, SendParams | TaskParams | PushParams) or not params.metadata:
+    if not isinstance(params, (SendParams, TaskParams, PushParams)) or not params.metadata:
         return
     paged = isinstance(params, PushParams)
     fields = ("page_size", "page_token") if paged else ("history_length",)

@@ -69,7 +69,10 @@ def _decoder(cls: type) -> Callable[[Text], Any]:
 
 
 def has(found: Members, *names: str) -> bool:
-    return any(found.get(name, NULL) != NULL for name in names)
+    for name in names:  # noqa: SIM110 - a generator would cost three times as much.
+        if name in found and found[name] != NULL:
+            return True
+    return False
 
 
 def event_class(found: Members) -> type[Event] | None:
@@ -196,7 +199,7 @@ class Reader:
         cls = RESULTS.get(operation)
         if cls is None:
             event = self.event(text, path)
-            if operation is words.SEND and not isinstance(event, Task | Message):
+            if operation is words.SEND and type(event) not in (Task, Message):
                 raise TranslationError(path, "a send is answered with a task or a message")
             return event
         if cls is PushConfigPage and starts_with(text, b"[n"):

@@ -9,7 +9,7 @@ _SDK_IMPORT = re.compile(r"(?:from|import)[ \t]+(?:[\w., \t]*,[ \t]*)?a2a\b(?![\
 _MARKERS = (
     *("message/send", "message/stream", "tasks/get", "tasks/cancel", "tasks/resubscribe"),
     *("tasks/pushNotificationConfig", ".well-known/agent", "X-A2A-Extensions"),
-    *("message:send", "message:stream"),
+    *("message:send", "message:stream", '"message/{', "'message/{"),
     *('"a2a.', "'a2a.", TODO),
 )
 

@@ -137,9 +137,9 @@ class HttpLink:
 
     def _route(self, operation: Operation, params: Params) -> str:
         ids = {}
-        if isinstance(params, TaskParams | PushParams | PushConfig):
+        if isinstance(params, (TaskParams, PushParams, PushConfig)):
             ids["id"] = params.id or ""
-        if isinstance(params, PushParams | PushConfig):
+        if isinstance(params, (PushParams, PushConfig)):
             ids["taskId"] = params.task_id or ""
         tenant = f"/{segment(params.tenant)}" if params.tenant and self.version == "1.0" else ""
         return self._endpoint.path + tenant + route_path(operation, self.version, ids)

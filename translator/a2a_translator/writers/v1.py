@@ -48,7 +48,7 @@ class V1Writer(Writer):
                 configuration.task_push_notification_config = self._push_config(
                     push, f"{path}.configuration.pushNotificationConfig"
                 )
-        if isinstance(params, TaskParams | PushParams) and operation is not words.CANCEL_TASK:
+        if isinstance(params, (TaskParams, PushParams)) and operation is not words.CANCEL_TASK:
             if params.metadata:
                 reason = f"{operation.name} has no metadata"
                 self.lose("request-metadata", f"{path}.metadata", reason)
