@@ -66,3 +66,7 @@ def test_a_script_with_no_dependency_file_hears_what_is_no_longer_installed(tmp_
     script = tmp_path / "main.py"
     script.write_text("import httpx_sse\nfrom a2a.types import Role\nrole = Role.user\n")
     assert "no longer installs httpx_sse" in CliRunner().invoke(main, [str(script)]).output
+    migrated = script.read_text()
+    assert migrated.startswith("# TODO(a2a-migrate): requirements behaviour differs: a2a-sdk no")
+    assert CliRunner().invoke(main, [str(script)]).output.count("no longer installs") == 1
+    assert script.read_text() == migrated

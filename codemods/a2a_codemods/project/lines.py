@@ -14,6 +14,15 @@ def with_ends_of(original: str, text: str) -> str:
     return text.replace("\n", "\r") if "\r" in original and "\n" not in original else text
 
 
+def with_comment(text: str, number: int, comment: str) -> str:
+    """The text with a comment above this line, indented and ended as the line is."""
+    lines = text.split("\n")
+    line = lines[number - 1]
+    indent = line.removesuffix(line.lstrip())
+    lines.insert(number - 1, indent + comment + "\r" * line.endswith("\r"))
+    return "\n".join(lines)
+
+
 def origins(before: str, after: str) -> dict[int, int]:
     """For each line number of `after`, that of the line of `before` which it came from."""
     old, new = (without_lone_cr(text).split("\n") for text in (before, after))

@@ -29,7 +29,9 @@ RULE = Rule(
 VERSION = "1.4.1"
 
 # Packages that came with 0.3, and that 1.x leaves to the project.
-ONCE_INSTALLED = ("fastapi", "httpx_sse")
+# The second came with no extra, so its users may not know that they never asked for it.
+UNASKED = "httpx_sse"
+ONCE_INSTALLED = ("fastapi", UNASKED)
 
 SDK_NAME = r"a2a[-_.]sdk"
 _CLAUSE = r"(?:[<>=!~]=?=?)[ \t]*[\w.*+!]+"
@@ -109,7 +111,7 @@ def update(path: Path, text: str, imported: Collection[str]) -> tuple[str, list[
             _SERVER_EXTRA.sub(r"\1fastapi\1,\g<0>", line) if "fastapi" in undeclared else line
         )
         findings.append(report(Outcome.REWRITTEN))
-        if "httpx_sse" in undeclared:
+        if UNASKED in undeclared:
             advice = "a2a-sdk no longer installs httpx-sse, which this project imports; add it"
             findings.append(report(Outcome.MANUAL, advice))
     return "\n".join(lines), findings

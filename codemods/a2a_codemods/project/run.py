@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -134,8 +134,8 @@ def _links_to_0_3(links: Iterable[Path]) -> Iterator[Change]:
 def _update_requirements(changes: list[Change]) -> None:
     if not any(requirements.names_the_sdk(change.after) for change in changes):
         for change in changes:
-            if change.after != change.before:
-                change.findings += requirements.no_longer_installed(change.after)
+            if change.changed:
+                _note_no_longer_installed(change)
     for change in changes:
         if change.error or not requirements.names_the_sdk(change.after):
             continue
@@ -151,6 +151,20 @@ def _update_requirements(changes: list[Change]) -> None:
             ]
             change.after, findings = requirements.update(change.path, change.after, imported)
         change.findings += findings
+
+
+def _note_no_longer_installed(change: Change) -> None:
+    # The last first, so that a new comment moves no line that is still to come.
+    for finding in reversed(requirements.no_longer_installed(change.after)):
+        if finding.comment in change.after:
+            continue
+        if requirements.UNASKED in finding.message:
+            change.after = lines.with_comment(change.after, finding.line, finding.comment)
+            change.findings = [
+                replace(other, line=other.line + (other.line >= finding.line))
+                for other in change.findings
+            ]
+        change.findings.append(finding)
 
 
 def _run(groups: list[_Group], options: Options, auditing: bool) -> Iterator[_Results]:
