@@ -4,7 +4,7 @@ import json
 import time
 import timeit
 
-from a2a.compat.v0_3 import conversions, types
+from a2a.compat.v0_3 import a2a_v0_3_pb2, conversions, proto_utils, types
 from a2a.types import Task
 from google.protobuf import json_format
 
@@ -33,6 +33,20 @@ def sdk_downgrade_dict(document):
     return task.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
+def sdk_upgrade_rest(text):
+    old = proto_utils.FromProto.task(json_format.Parse(text, a2a_v0_3_pb2.Task()))
+    return json.dumps(json_format.MessageToDict(conversions.to_core_task(old))).encode()
+
+
+def sdk_downgrade_rest(text):
+    old = proto_utils.ToProto.task(conversions.to_compat_task(json_format.Parse(text, Task())))
+    return json.dumps(json_format.MessageToDict(old)).encode()
+
+
+def downgrade_to_rest(text):
+    return downgrade(text, protojson=True)
+
+
 def cpu_seconds(document, *functions):
     """The best of several rounds, taken in turn so that noise falls on each function alike."""
     timers = [timeit.Timer(lambda f=f: f(document), timer=time.process_time) for f in functions]
@@ -43,7 +57,8 @@ def cpu_seconds(document, *functions):
 
 def compare(name, document, ours, sdk):
     our_time, sdk_time = cpu_seconds(document, ours, sdk)
-    row(name, ours.__name__, duration(our_time), duration(sdk_time), ratio(sdk_time, our_time))
+    call = ours.__name__.partition("_")[0]
+    row(name, call, duration(our_time), duration(sdk_time), ratio(sdk_time, our_time))
 
 
 def main():
@@ -61,9 +76,8 @@ def main():
     for name in ("1 kB task", "200 turns"):
         compare(f"{name}, as a dict", tasks[name], upgrade, sdk_upgrade_dict)
         compare(f"{name}, as a dict", upgrade(tasks[name]), downgrade, sdk_downgrade_dict)
-    rest = documents.encoded(downgrade(tasks["200 turns"], protojson=True))
-    rest_time, kind_time = (
-        cpu_seconds(text, upgrade)[0] for text in (rest, documents.encoded(tasks["200 turns"]))
-    )
-    row("200 turns, 0.3 REST form", "upgrade", duration(rest_time), "", "")
-    print(f"\nThe REST form costs {ratio(rest_time, kind_time)} the JSON-RPC form.")
+    for name in ("1 kB task", "200 turns"):
+        new = upgrade(documents.encoded(tasks[name]))
+        name = f"{name}, 0.3 REST form"
+        compare(name, downgrade(new, protojson=True), upgrade, sdk_upgrade_rest)
+        compare(name, new, downgrade_to_rest, sdk_downgrade_rest)

@@ -55,6 +55,7 @@ _ALIASES: Final[dict[type[Node], dict[str, str]]] = {
 }
 # Only 0.3's ProtoJSON has these, so they settle how its ambiguous data parts are read.
 PROTO_03_MEMBERS: Final = {"content", "fileWithUri", "fileWithBytes", "pushNotification"}
+_ONEOFS: Final = {AnyScheme: "scheme", Flows: "flow"}
 _PROTO_03_STATE: Final = Raw(encode(PROTO_03_CANCELED))
 
 
@@ -83,6 +84,13 @@ def _schema(cls: type[Node]) -> dict[str, _Slot]:
     return slots | {alias: slots[name] for alias, name in _ALIASES.get(cls, {}).items()}
 
 
+@functools.cache
+def _ordinary(cls: type[Node]) -> frozenset[str]:
+    """The members that are read just as they are written."""
+    named = {name for name, slot in _schema(cls).items() if slot.name == name and not slot.node}
+    return frozenset(named - {"data", "state", "status", "timestamp"})
+
+
 def camel_case(name: str) -> str:
     if "_" not in name:
         return name
@@ -107,28 +115,45 @@ class Respelling:
         return encode(tree)
 
     def _node(self, text: Text, cls: type[Node], path: str) -> dict[str, Any]:
-        schema = _schema(cls)
+        found = members(text, path)
+        if cls in _ONEOFS:
+            _open_oneof(found, _ONEOFS[cls], path)
+        ordinary = _ordinary(cls)
         node: dict[str, Any] = {}
-        for written, value in _open_oneof(members(text, path), cls, path).items():
-            name = written if written in schema else camel_case(written)
-            slot = schema.get(name)
-            if value == NULL and not (cls is Part and name == "data"):
-                continue
-            if slot is None:
-                self._losses.append(Loss("unknown-member", child(path, written), "not in A2A"))
-            elif slot.name == written or slot.name not in node:
-                self.protojson |= name in PROTO_03_MEMBERS
-                if slot.node is not None:
-                    node[slot.name] = self._nodes(value, slot.node, slot, child(path, written))
-                elif name == "fileWithBytes" and self._double_base64:
-                    node[slot.name] = _undoubled(value, child(path, written))
-                elif name in ("state", "status") and value == _PROTO_03_STATE:
-                    node[slot.name], self.protojson = STATES["canceled"], True
-                elif name != "timestamp" or self._readable(value, child(path, written)):
-                    node[slot.name] = value
-        if cls is Part and "kind" not in node and starts_with(node.get("data", NULL), b"{"):
+        for written, value in found.items():
+            if written not in ordinary:
+                self._respell(node, cls, written, value, path)
+            elif value != NULL:
+                node[written] = value
+        if (
+            cls is Part
+            and "data" in node
+            and "kind" not in node
+            and starts_with(node["data"], b"{")
+        ):
             self._data_parts.append(node)
         return node
+
+    def _respell(
+        self, node: dict[str, Any], cls: type[Node], written: str, value: Raw, parent: str
+    ) -> None:
+        schema, path = _schema(cls), child(parent, written)
+        name = written if written in schema else camel_case(written)
+        slot = schema.get(name)
+        if value == NULL and not (cls is Part and name == "data"):
+            return
+        if slot is None:
+            self._losses.append(Loss("unknown-member", path, "not in A2A"))
+        elif slot.name == written or slot.name not in node:
+            self.protojson |= name in PROTO_03_MEMBERS
+            if slot.node is not None:
+                node[slot.name] = self._nodes(value, slot.node, slot, path)
+            elif name == "fileWithBytes" and self._double_base64:
+                node[slot.name] = _undoubled(value, path)
+            elif name in ("state", "status") and value == _PROTO_03_STATE:
+                node[slot.name], self.protojson = STATES["canceled"], True
+            elif name != "timestamp" or self._readable(value, path):
+                node[slot.name] = value
 
     def _nodes(self, value: Raw, cls: type[Node], slot: _Slot, path: str) -> object:
         if slot.container is list:
@@ -149,15 +174,13 @@ class Respelling:
         return True
 
 
-def _open_oneof(found: Members, cls: type[Node], path: str) -> Members:
+def _open_oneof(found: Members, oneof: str, path: str) -> None:
     """The JavaScript SDK publishes its in-memory form of a oneof: `{$case, value}`."""
-    oneof = {AnyScheme: "scheme", Flows: "flow"}.get(cls, "")
     if oneof in found and starts_with(found[oneof], b"{"):
         choice = members(found[oneof], path)
         if choice.keys() == {"$case", "value"}:
             del found[oneof]
             found[str(decode(choice["$case"], path))] = choice["value"]
-    return found
 
 
 def _undoubled(value: Raw, path: str) -> Raw:
