@@ -46,7 +46,7 @@ def test_a_getter_of_an_enums_text_becomes_a_lambda() -> None:
     [
         ("id", 'attrgetter("id")'),
         ("history", "lambda item: item.history or None"),
-        ("kind", 'lambda item: "task"'),
+        ("kind", "lambda item: event_kind(item)"),
     ],
 )
 def test_a_getter_changes_only_if_its_field_did(path: str, getter: str) -> None:

@@ -11,9 +11,12 @@ from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.library import WIDEST_ROW, Library
 from a2a_codemods.analysis.members import Members
 from a2a_codemods.analysis.records import instance
+from a2a_codemods.analysis.stand_ins import expected_calls
 from a2a_codemods.analysis.syntax import (
     argument,
     declared_fields,
+    is_name,
+    keyed_values,
     method_name,
     name_arguments,
     parameters_of,
@@ -25,6 +28,7 @@ from a2a_codemods.analysis.values import (
     FOREIGN,
     RETURNS,
     STR,
+    SUBCLASSES,
     UNKNOWN,
     WRAPPERS,
     Box,
@@ -34,6 +38,7 @@ from a2a_codemods.analysis.values import (
     Instance,
     Json,
     Method,
+    Mock,
     Plain,
     Scope,
     Sdk,
@@ -44,6 +49,7 @@ from a2a_codemods.analysis.values import (
     Value,
     Wire,
     boxes,
+    has,
     is_vague,
     only,
     pick,
@@ -90,6 +96,7 @@ class Calls:
     def result(self, call: cst.Call, scope: Scope) -> Type:
         """The type of a call whose function and arguments have been evaluated."""
         callee = self.facts.type_of(call.func)
+        self.facts.unfollowed.discard(call)
         found = [self._call(value, call) for value in callee]
         if name := method_name(call):
             owner = receiver(call)
@@ -99,10 +106,14 @@ class Calls:
                 return pooled
             found.append(self.library.method(self.facts.type_of(owner), name, call))
             self._note_repeated_item(owner, name, call)
+            if name == "__subclasses__":
+                classes = pick(self.facts.type_of(owner), Class)
+                below = union(self.facts.read(cls.scope, SUBCLASSES) for cls in classes)
+                return self.facts.box("list", call, below)
             if name in changes.LOAD_METHODS or name == "model_copy":
                 own = (v for v in self.facts.type_of(owner) if isinstance(v, Class | Instance))
                 found.append(frozenset(Instance(value.scope) for value in own))
-        if not all(isinstance(value, External | Plain) for value in callee):
+        if not all(isinstance(value, External | Plain | Mock) for value in callee):
             return union(found)
         result = union(found)
         if is_vague(result - FOREIGN):
@@ -113,11 +124,41 @@ class Calls:
         """What is safe to assume of a library call that nothing else is known about."""
         given = union(self.facts.type_of(arg.value) for arg in call.args)
         # A callback is most likely called with the items of the collection beside it.
-        self.apply(given, [self.facts.iterate(given)])
+        self.apply(
+            only(*pick(given, Function), *boxes(given, "getter")), [self.facts.iterate(given)]
+        )
+        if not self.library.follows(call):
+            self._call_back(call)
+            self.facts.unfollowed.add(call)
         if method.startswith("assertRaises") and (raised := self.facts.symbol(argument(call, 0))):
             return self.facts.box("raised", call, only(Sdk(raised)))
         # A URL or a response that goes in is still that on the way out.
         return only(*pick(given, Text), *(value for value in pick(given, Wire) if value.encoded))
+
+    def _call_back(self, call: cst.Call) -> None:
+        """`schedule(function, a, b)` and `schedule(function, args=(a, b))` call it with a and b."""
+        for position, arg in enumerate(call.args):
+            function = only(*pick(self.facts.type_of(arg.value), Function))
+            if not function:
+                continue
+            rest = call.args[position + 1 :]
+            given = [self.facts.type_of(a.value) for a in rest if not a.keyword and not a.star]
+            if packed := self.facts.type_of(argument(call, None, "args")):
+                given = [self.members.item(packed, at) for at in range(WIDEST_ROW)]
+            self.apply(function, given)
+            named = {
+                k: v
+                for a in rest
+                if is_name(a.keyword, "kwargs")
+                for k, v in keyed_values(a.value).items()
+            }
+            named |= {a.keyword.value: a.value for a in rest if a.keyword and not packed}
+            for each in pick(function, Function):
+                assert isinstance(each.scope.node, cst.FunctionDef | cst.Lambda)
+                for parameter in parameters_of(each.scope.node):
+                    self.facts.write(
+                        parameter, GIVEN, self.facts.type_of(named.get(parameter.name.value))
+                    )
 
     def _call(self, callee: Value, call: cst.Call) -> Type:
         match callee:
@@ -125,6 +166,8 @@ class Calls:
                 return self._function_call(callee, call)
             case Box("getter") if call.args:
                 return self._get(callee, self.facts.type_of(call.args[0].value))
+            case Box("adder", Box() as container) if call.args:
+                self.facts.store(container, None, self.facts.type_of(call.args[-1].value))
             case Box("namedtuple", maker):
                 return self.library.fill_row(Box("tuple", maker), call)
             case Class(scope):
@@ -141,6 +184,11 @@ class Calls:
                 if self._hands_over_a2a(call):
                     self.load(path)
                 return only(callee)
+            case Mock():
+                given = [self.facts.type_of(arg.value) for arg in call.args if not arg.keyword]
+                effect = only(*pick(self.facts.read(callee, "side_effect"), Function))
+                returned = self.facts.read(callee, "return_value") | self.apply(effect, given)
+                return only(*pick(returned, Sdk))
             case Wire() if method_name(call) == "json":
                 return UNKNOWN
             case Wire() | Plain("foreign"):
@@ -162,6 +210,8 @@ class Calls:
         rest = call.with_changes(args=call.args[1:])
         supplied = sum(not arg.keyword and not arg.star for arg in rest.args)
         functions = pick(self.facts.type_of(call.args[0].value), Function)
+        for cls in pick(self.facts.type_of(call.args[0].value), Class):
+            self._construct(cls.scope, rest)
         for function in functions:
             self._function_call(function, rest)
         return frozenset(Function(f.scope, f.bound + supplied) for f in functions)
@@ -211,11 +261,14 @@ class Calls:
             for name in self._names_like(second, owner):
                 found |= self.members.attribute(owner, name, call)
             return found | self.facts.type_of(third)
-        if dotted == "threading.Thread":
-            target, given = (
-                self.facts.type_of(argument(call, None, k)) for k in ("target", "args")
-            )
-            self.apply(target, [self.members.item(given, at) for at in range(WIDEST_ROW)])
+        if dotted == "setattr" and (name := text_of(second) or ""):
+            for own in pick(self.facts.type_of(first), Instance):
+                self.facts.write(own.scope, name, self.facts.type_of(third))
+        if dotted == "type" and (owns := pick(self.facts.type_of(first), Instance)):
+            return FOREIGN | {Class(own.scope) for own in owns}
+        if dotted == "dataclasses.replace":
+            for own in pick(self.facts.type_of(first), Instance):
+                self._construct(own.scope, call.with_changes(args=call.args[1:]))
         if dotted == "functools.partial" and first:
             return self._partial(call)
         if dotted == "pytest.raises" and (raised := self.facts.symbol(first)):
@@ -227,9 +280,13 @@ class Calls:
         """The members of the project's classes that a name such as f"on_{kind}" may pick."""
         match template:
             case cst.FormattedString(parts=[cst.FormattedStringText(value=prefix), *_]):
-                classes = (c for o in pick(owner, Instance) for c in self.facts.ancestry(o.scope))
-                return {name for cls in classes for name in cls.names if name.startswith(prefix)}
-        return set()
+                pass
+            case cst.BinaryOperation(left=cst.SimpleString(raw_value=prefix)):
+                pass
+            case _:
+                return set()
+        classes = (c for o in pick(owner, Instance) for c in self.facts.ancestry(o.scope))
+        return {name for cls in classes for name in cls.names if name.startswith(prefix)}
 
     def _sdk_call(self, callee: SdkName | Method, call: cst.Call) -> Type:
         owner = callee.name if isinstance(callee, SdkName) else callee.owner
@@ -263,6 +320,17 @@ class Calls:
             self.apply(given | self.facts.iterate(given), [event, only(Sdk("AgentCard"))])
         else:
             mocks.expect(self.facts, given, sdk_type(self.facts, slot.type))
+            if "Callable" not in slot.type and slot.owner not in changes.EVENTS:
+                self._stand_in(given | self.facts.iterate(only(*pick(given, Box))), slot, value)
+
+    def _stand_in(self, given: Type, slot: Slot, node: cst.CSTNode) -> None:
+        """The SDK calls the methods of what it is given, whether or not that extends its class."""
+        for name, arguments in (
+            expected_calls(self.facts, slot.type) if has(given, Instance, Unread) else ()
+        ):
+            for unread in pick(given, Unread):
+                self.load(unread.path)
+            self.apply(self.members.attribute(only(*pick(given, Instance)), name, node), arguments)
 
     def _note_repeated_item(self, owner: cst.BaseExpression, name: str, call: cst.Call) -> None:
         if name not in ("append", "insert", "extend") or not call.args:
@@ -338,6 +406,17 @@ class Calls:
     def apply(self, callee: Type, given: list[Type]) -> Type:
         """Call a function value with arguments of these types."""
         results = []
+        for value in callee:
+            if isinstance(value, Class | Instance):
+                name = "__init__" if isinstance(value, Class) else "__call__"
+                method = self.members.attribute(only(Instance(value.scope)), name, value.scope.node)
+                result = self.apply(only(*pick(method, Function)), given)
+                results.append(instance(self.facts, value.scope) if name == "__init__" else result)
+            elif isinstance(value, Box) and value.kind == "adder" and given:
+                assert isinstance(value.origin, Box)
+                self.facts.store(value.origin, None, given[0])
+            elif isinstance(value, Unread) and any(has(type_, Sdk) for type_ in given):
+                self.load(value.path)
         for function in pick(callee, Function):
             assert isinstance(function.scope.node, cst.FunctionDef | cst.Lambda)
             parameters = parameters_of(function.scope.node)[function.bound :]

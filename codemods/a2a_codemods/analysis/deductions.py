@@ -17,7 +17,17 @@ from a2a_codemods.analysis.syntax import (
     items_of,
     path_of,
 )
-from a2a_codemods.analysis.values import FOREIGN, Sdk, SdkName, is_vague, pick
+from a2a_codemods.analysis.values import (
+    FOREIGN,
+    STARS,
+    External,
+    Sdk,
+    SdkName,
+    has,
+    is_vague,
+    pick,
+    union,
+)
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 
@@ -51,10 +61,10 @@ def deduce(facts: Facts) -> None:
 
 
 def imports_sdk(facts: Facts, module: ParsedModule) -> bool:
-    return any(
-        pick(facts.type_of(alias), SdkName) or facts.external(alias).partition(".")[0] == "a2a"
-        for alias in module.nodes(cst.ImportAlias)
-    )
+    imported = union(map(facts.type_of, module.nodes(cst.ImportAlias)))
+    imported |= facts.read(module.scope, STARS)
+    libraries = {value.dotted.partition(".")[0] for value in pick(imported, External)}
+    return "a2a" in libraries or has(imported, SdkName)
 
 
 def _base_names(cls: cst.CSTNode) -> set[str]:

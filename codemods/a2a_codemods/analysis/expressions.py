@@ -12,7 +12,7 @@ from a2a_codemods.analysis.calls import Calls
 from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.library import SELF_FILLING
 from a2a_codemods.analysis.members import Members
-from a2a_codemods.analysis.narrowing import Environment, Narrowing
+from a2a_codemods.analysis.narrowing import TESTED, Environment, Narrowing
 from a2a_codemods.analysis.syntax import children, key_of, path_of, text_of
 from a2a_codemods.analysis.values import (
     BOOL,
@@ -117,7 +117,9 @@ class Expressions:
             case cst.UnaryOperation(operator=cst.Minus()):
                 return self.evaluate(node.expression) & (FLOAT | FRACTION) or NUMBER
             case cst.Await(expression=inner):
-                return self.evaluate(inner)
+                awaited = self.evaluate(inner)
+                futures = boxes(awaited, "future")
+                return awaited.difference(futures).union(*map(self.facts.load, futures))
             case cst.List() | cst.Set() | cst.Tuple():
                 return self._display(node)
             case cst.Dict():
@@ -187,6 +189,10 @@ class Expressions:
         if not (path := path_of(node)):
             return type_
         narrowed = self.environment.get(path, type_)
+        if path + TESTED in self.environment:
+            self.facts.tested.add(node)
+        elif self.facts.tested:
+            self.facts.tested.discard(node)
         # Each read of a struct is a copy of its own, so only its being set carries over.
         is_struct = Json(node) in type_
         type_ = type_ - (NONE - narrowed) if is_struct else narrowed
@@ -217,9 +223,9 @@ class Expressions:
         self, target: cst.BaseExpression, type_: Type, value: cst.BaseExpression | None = None
     ) -> None:
         match target:
-            case cst.Name(value=name):
-                self.bind(name, type_)
-                self.facts.types[target] = type_
+            case cst.Name():
+                self.facts.types[target] = type_ | self.facts.widened.get(target, UNKNOWN)
+                self.bind(target.value, self.facts.types[target])
             case cst.Tuple() | cst.List():
                 rest = self.facts.iterate(type_)
                 for position, element in enumerate(target.elements):
@@ -236,7 +242,9 @@ class Expressions:
                 setter = self.members.attribute(own, "__setitem__", target)
                 self.calls.apply(setter, [self.facts.type_of(key), type_])
                 for box in pick(self.facts.type_of(target.value), Box):
-                    if box.kind in ("dict", "list"):
+                    if box.kind == "list" and key is None:
+                        self.facts.store(box, None, self.facts.iterate(type_))
+                    elif box.kind in ("dict", "list"):
                         self.facts.store(box, text_of(key), type_)
                         self.facts.write(box, KEYS, self.facts.type_of(key))
                 self._forget(path_of(target) or "")

@@ -1,5 +1,6 @@
 """What the analysis has learnt about a project."""
 
+import contextlib
 import functools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -101,6 +102,14 @@ class Facts:
         self.imported: set[tuple[Path, str]] = set()
         # Attributes that are being migrated under an isinstance test, so are surely the SDK's.
         self.guarded: set[cst.CSTNode] = set()
+        # The calls whose function is unknown, or a library's that is not modelled.
+        self.unfollowed: set[cst.Call] = set()
+        # Expressions whose class an isinstance test, or the like, has settled.
+        self.tested: set[cst.CSTNode] = set()
+        # What else a parameter or an assigned variable is taken to get; see `widening`.
+        self.widened: dict[cst.CSTNode, Type] = {}
+        # Where each name is spelled, once `certainty` has needed to know.
+        self.mentions: dict[str, list[cst.CSTNode]] | None = None
         # Whether the log goes to standard output, and so is part of what the program prints.
         self.prints_its_log = False
         # Set once flow alone has nothing more to tell; see `deductions`.
@@ -219,6 +228,13 @@ class Facts:
 
     def type_of(self, node: cst.CSTNode | None) -> Type:
         return self.types.get(node, UNKNOWN) if node else UNKNOWN
+
+    @contextlib.contextmanager
+    def assuming(self, node: cst.CSTNode, type_: Type) -> Iterator[None]:
+        """Give an expression another type, while code is written for one side of a test of it."""
+        before, self.types[node] = self.type_of(node), type_
+        yield
+        self.types[node] = before
 
     def classes(self, node: cst.CSTNode | None) -> set[str]:
         """The SDK classes that this expression can be an instance of."""

@@ -7,7 +7,14 @@ import libcst as cst
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.records import column_names, record_fields
-from a2a_codemods.analysis.syntax import argument, name_arguments, receiver, text_of
+from a2a_codemods.analysis.syntax import (
+    argument,
+    keyed_values,
+    method_name,
+    name_arguments,
+    receiver,
+    text_of,
+)
 from a2a_codemods.analysis.values import (
     BOOL,
     FLOAT,
@@ -39,16 +46,22 @@ from a2a_codemods.sdk.facts import OLD
 PASS_THROUGH = {
     *(f"asyncio.{name}" for name in ("run", "wait_for", "create_task", "ensure_future", "shield")),
     *("contextlib.aclosing", "contextlib.closing", "copy.copy", "copy.deepcopy"),
+    *("contextlib.nullcontext", "functools.cache", "asyncio.run_coroutine_threadsafe"),
 }
 COLLECTORS = {
     *("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "aiter"),
     *("collections.deque", "itertools.islice", "asyncio.Queue", "queue.Queue"),
     *("itertools.cycle", "itertools.compress", "random.sample", "asyncio.LifoQueue"),
+    *("asyncio.PriorityQueue", "queue.PriorityQueue", "queue.LifoQueue", "queue.SimpleQueue"),
 }
 # No row is likely to be wider than this.
 WIDEST_ROW = 12
 PICKERS = {"next", "anext", "min", "max", "random.choice", "heapq.heappop"}
 SELF_FILLING = ("collections.Counter", "collections.defaultdict")
+_DICTS = {
+    *("dict", "collections.OrderedDict", "collections.ChainMap"),
+    *("weakref.WeakKeyDictionary", "weakref.WeakValueDictionary"),
+}
 _SCALARS = {
     **dict.fromkeys(["str", "repr", "format", "input", "os.getenv", "os.environ.get"], STR),
     **dict.fromkeys(["len", "int", "round"], NUMBER),
@@ -151,7 +164,15 @@ class Library:
                 return NONE
             case "dataclasses.replace":
                 return first
-            case "itertools.chain":
+            case "itertools.repeat":
+                return facts.box("list", call, first)
+            case "itertools.tee":
+                return facts.box(
+                    "list", call, facts.box("list", (call, ITEMS), facts.iterate(first))
+                )
+            case "asyncio.Future" | "concurrent.futures.Future":
+                return only(Box("future", call))
+            case "itertools.chain" | "heapq.merge":
                 return facts.box("list", call, facts.iterate(union(given)))
             case "itertools.chain.from_iterable":
                 return facts.box("list", call, facts.iterate(facts.iterate(first)))
@@ -165,8 +186,8 @@ class Library:
                 return facts.box("dict", call, self._default_value(call, first))
             case "dict.fromkeys":
                 return facts.box("dict", call, second, keys=facts.iterate(first))
-            case "dict" | "collections.OrderedDict":
-                return self._dict(call, first)
+            case _ if dotted in _DICTS:
+                return self._dict(call, union(given))
             case "dataclasses.asdict" | "vars":
                 return self._as_dict(call, first)
             case "json.dumps":
@@ -178,6 +199,10 @@ class Library:
             case "json.loads" | "json.load" | "yaml.safe_load" | "tomllib.load":
                 return wire.decode(first) or facts.parsed(call)
         return None
+
+    def follows(self, call: cst.Call) -> bool:
+        """Whether a call is on a container, and so keeps its arguments in sight."""
+        return bool(method_name(call)) and has(self.facts.type_of(receiver(call)), Box, Json)
 
     def _tuples(self, call: cst.Call, columns: list[Type]) -> Type:
         return self.facts.box("list", call, self.row((call, ITEMS), columns))
@@ -206,6 +231,8 @@ class Library:
         owner = self.facts.type_of(receiver(call))
         if has(owner, Instance):
             return None
+        if method == "result" and (futures := boxes(owner, "future")):
+            return union(map(self.facts.load, futures))
         if method == "result":
             return owner if has(owner, Sdk, Box) else None
         given = [self.facts.type_of(arg.value) for arg in call.args if not arg.keyword]
@@ -273,6 +300,10 @@ class Library:
             found.append(frozenset(piece for piece in pieces if piece.encoded))
         if owner >= STR and name in ("split", "splitlines"):
             found.append(self.facts.box("list", call, STR))
+        if name == "create_future":
+            found.append(only(Box("future", call)))
+        if name == "add_done_callback" and has(owner, Sdk):
+            self.apply(self.facts.type_of(key), [owner])
         if name in ("run_until_complete", "enter_async_context", "create_task"):
             found.append(self.facts.type_of(key))
         return union(found)
@@ -286,6 +317,10 @@ class Library:
         match name:
             case "append" | "appendleft" | "add" | "insert" | "put" | "put_nowait" if writable:
                 facts.store(box, None, last)
+            case "set_result":
+                facts.store(box, None, last)
+            case "add_done_callback":
+                self.apply(last, [only(box)])
             case "set" if box.kind == "list":
                 facts.store(box, None, last)
             case "_replace":
@@ -296,6 +331,8 @@ class Library:
             case "extend" if writable:
                 facts.store(box, None, facts.iterate(last))
             case "update" if writable:
+                for keyword, value in keyed_values(call).items():
+                    facts.store(box, keyword, facts.type_of(value))
                 facts.store(box, None, union(facts.load(other) for other in pick(last, Box)))
                 facts.write(box, KEYS, facts.iterate(last) if box.kind == "dict" else UNKNOWN)
             case "setdefault":

@@ -43,6 +43,7 @@ from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 
 _PROPERTIES = {"property", "cached_property"}
+_ADDERS = {"append", "appendleft", "add", "put", "put_nowait", "set_result"}
 # Keeps `x = x.parent` in a loop from growing a dotted name for ever.
 _DEEPEST_EXTERNAL_NAME = 6
 
@@ -92,6 +93,8 @@ class Members:
                 return self.facts.load(value, int(name == "kwargs"))
             case Box("tuple") if name in (columns := column_names(value)):
                 return self.facts.load(value, columns.index(name))
+            case Box("list" | "set") if name in _ADDERS:
+                return only(Box("adder", value)) if self._is_passed(node) else UNKNOWN
             case Box("raised") if name in ("value", "exception"):
                 return self.facts.load(value)
             case Wire():
@@ -99,6 +102,9 @@ class Members:
             case Unread():
                 return only(value)
         return UNKNOWN
+
+    def _is_passed(self, method: cst.CSTNode) -> bool:
+        return method in self.facts.index.places and self.facts.index.field(method) != "func"
 
     def sdk_member(self, owner: str, name: str, node: cst.CSTNode) -> Type:
         # Every real client is a BaseClient, which has more than the abstract class declares.

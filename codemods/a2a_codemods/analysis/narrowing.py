@@ -29,6 +29,8 @@ from a2a_codemods.sdk.facts import OLD
 # The types of local variables, and of paths such as `part.root` that a test has narrowed.
 Environment = dict[str, Type]
 Branches = tuple[Environment, Environment]
+# Added to a path, the key that says that a test has settled its class.
+TESTED = ".<tested>"
 
 
 def merge(environments: Iterable[Environment | None]) -> Environment | None:
@@ -77,7 +79,7 @@ class Narrowing:
     def by_class(self, subject: cst.BaseExpression, classes: cst.BaseExpression) -> Branches:
         known = self.facts.type_of(subject)
         kept, others = self.instances(known, classes)
-        return self._at(subject, kept), self._at(subject, others)
+        return self._settled(subject, kept), self._at(subject, others)
 
     def instances(self, known: Type, classes: cst.BaseExpression) -> tuple[Type, Type]:
         """The alternatives that are instances of these classes, and those that are not."""
@@ -115,6 +117,10 @@ class Narrowing:
         matching = {value for value, field in tags.items() if field.default in texts}
         others = set(tags) - matching
         return self._at(subject, known - others), self._at(subject, known - matching)
+
+    def _settled(self, node: cst.BaseExpression, type_: Type) -> Environment:
+        narrowed = self._at(node, type_)
+        return narrowed | {path + TESTED: type_ for path in narrowed}
 
     def _by_attribute(self, subject: cst.BaseExpression, name: str) -> Branches:
         known = self.facts.type_of(subject)

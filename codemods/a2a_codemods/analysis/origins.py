@@ -24,8 +24,14 @@ def _mentions(facts: Facts, variable: cst.Name, scope: cst.CSTNode) -> list[cst.
 
 def last_store(facts: Facts, variable: cst.Name) -> cst.Name | None:
     """The one assignment target, loop target or parameter whose value a variable has here."""
+    stores = reaching_stores(facts, variable)
+    return stores[0] if len(stores) == 1 else None
+
+
+def reaching_stores(facts: Facts, variable: cst.Name) -> list[cst.Name]:
+    """Each target or parameter whose value a variable may have here."""
     index = facts.index
-    lineage = list(index.lineage(variable))
+    lineage = list(index.lineage(variable)) if variable in index.places else []
     for scope in (n for n in lineage if isinstance(n, cst.FunctionDef | cst.Lambda | cst.Module)):
         stores = [
             name
@@ -36,11 +42,12 @@ def last_store(facts: Facts, variable: cst.Name) -> cst.Name | None:
         for store in reversed(stores):
             clause = index.enclosing(store, cst.CompFor)
             if clause and index.parent(index.climb(clause, cst.CompFor)) in lineage:
-                return store
+                return [store]
         stores = [store for store in stores if not index.enclosing(store, cst.CompFor)]
         if stores:
-            return _reaching(facts, variable, stores)
-    return None
+            last = _reaching(facts, variable, stores)
+            return [last] if last else stores
+    return []
 
 
 def _reaching(facts: Facts, variable: cst.Name, stores: list[cst.Name]) -> cst.Name | None:

@@ -1,5 +1,6 @@
 """Analyses a set of modules together, parsing each only once A2A values can reach it."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
@@ -35,12 +36,20 @@ from a2a_codemods.analysis.values import (
     pick,
     union,
 )
+from a2a_codemods.analysis.widening import widen
 
 _LOADED = ("loaded",)
+# A module that says one of these is read even if no A2A value is seen to reach it.
+_TELLING = re.compile(
+    r"\.status\.(?:state|message)\b|\.root\.(?:text|data|file|kind)\b"
+    r"|\.kind\b.*(?:status|artifact)-update"
+)
 
 
 class Sources(Protocol):
     """Where a project's modules come from."""
+
+    texts: dict[Path, str]
 
     def parse(self, path: Path) -> cst.Module | None:
         """The module's tree, or None if it cannot be read."""
@@ -65,6 +74,9 @@ class _Program:
         self.sources = sources
         self.facts = Facts()
         self.tried: set[Path] = set()
+        # The modules that import or are imported by a loaded one, and those of them looked into.
+        self.neighbours: set[Path] = set()
+        self.searched: set[Path] = set()
         self.followed: dict[Path, None] = {}
         # The functions that send a request by hand.
         self.senders: set[cst.CSTNode] = set()
@@ -85,7 +97,20 @@ class _Program:
                 for dependent in self.sources.dependents(path, self._exposed(path)):
                     self._follow(dependent)
             if not facts.queue:
+                self._load_telling_neighbours()
+            if not facts.queue:
                 deduce(facts)
+            if not facts.queue:
+                widen(facts)
+
+    def _load_telling_neighbours(self) -> None:
+        """Values may get to a module through a library, or a bus that knows nothing of A2A."""
+        for path, module in list(self.facts.modules.items()):
+            self.neighbours.update(self.sources.dependents(path, module.scope.names))
+        for path in sorted(self.neighbours - self.tried - self.searched):
+            self.searched.add(path)
+            if _TELLING.search(self.sources.texts.get(path, "")):
+                self.load(path)
 
     def _follow(self, path: Path) -> None:
         """Load a module, and in time those that get A2A values from it.
@@ -136,6 +161,7 @@ class _Program:
         if tree := self.sources.parse(path):
             scope = self.facts.scopes[tree] = Scope(tree, path)
             self.facts.index.add(tree)
+            self.facts.mentions = None
             self.facts.modules[path] = ParsedModule(tree, scope, self.facts.index)
             self.facts.queue[scope] = None
             self.facts.write(path, _LOADED, STR)
@@ -143,6 +169,7 @@ class _Program:
     def module(self, importer: Path, dotted: str) -> Type:
         path = self.sources.resolve(importer, dotted)
         if path:
+            self.neighbours.add(path)
             self.facts.own_packages.add(dotted.partition(".")[0])
         return only(Module(path) if path else External(dotted))
 
@@ -150,6 +177,7 @@ class _Program:
         submodule = self.sources.submodule(path, name)
         found = only(Module(submodule)) if submodule else UNKNOWN
         if not self.facts.read(path, _LOADED):
+            self.neighbours.add(path)
             return found or only(Unread(path))
         scope = self.facts.modules[path].scope
         self.facts.imported.add((path, name))

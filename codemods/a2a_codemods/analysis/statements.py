@@ -10,7 +10,7 @@ from a2a_codemods.analysis.annotations import refine, sdk_type
 from a2a_codemods.analysis.calls import DECLARED, GIVEN
 from a2a_codemods.analysis.expressions import SETTER, Expressions, Modules
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.narrowing import Environment, merge
+from a2a_codemods.analysis.narrowing import TESTED, Environment, merge
 from a2a_codemods.analysis.records import instance
 from a2a_codemods.analysis.syntax import parameters_of, path_of, text_of
 from a2a_codemods.analysis.values import (
@@ -28,6 +28,7 @@ from a2a_codemods.analysis.values import (
     Instance,
     Scope,
     Type,
+    boxes,
     only,
     pick,
     sdk_names,
@@ -114,6 +115,10 @@ class Statements(Expressions):
                 for box in pick(left, Box):
                     if box.kind == "list":
                         self.facts.store(box, None, self.facts.iterate(combined))
+                    elif box.kind == "dict":
+                        for other in boxes(self.facts.type_of(node.value), "dict"):
+                            for key, held in self.facts.keyed(other).items():
+                                self.facts.store(box, key, held)
                 if isinstance(node.target, cst.Name) and not pick(left, Box):
                     self.bind(node.target.value, combined)
             case cst.For() | cst.While():
@@ -218,6 +223,8 @@ class Statements(Expressions):
             matched = self._pattern(case.pattern, subject)
             if path := path_of(node.subject):
                 self.environment[path] = matched
+                if isinstance(case.pattern, cst.MatchClass):
+                    self.environment[path + TESTED] = matched
             if case.guard:
                 self.evaluate(case.guard)
                 self.environment |= self.narrowing.split(case.guard)[0]
@@ -329,9 +336,9 @@ class Statements(Expressions):
             declared = self.facts.read(parameter, DECLARED)
             if position < len(inherited) and not sdk_names(declared):
                 declared |= inherited[position]
-            self.bind(
-                name, refine(declared, self.facts.read(parameter, GIVEN) | self._fixture(name))
-            )
+            given = self.facts.read(parameter, GIVEN) | self._fixture(name)
+            type_ = refine(declared, given) | self.facts.widened.get(parameter.name, UNKNOWN)
+            self.bind(name, type_)
         for kind, rest in (("list", node.params.star_arg), ("dict", node.params.star_kwarg)):
             if isinstance(rest, cst.Param):
                 box = self.facts.box(kind, rest, self.facts.read(rest, DECLARED))

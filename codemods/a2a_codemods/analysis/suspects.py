@@ -1,9 +1,12 @@
 """Uses of untyped values that would go wrong on 1.x, and that only the SDK's models explain."""
 
+import functools
+
 import libcst as cst
 
 from a2a_codemods.analysis.deductions import imports_sdk
 from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.likeness import Likeness
 from a2a_codemods.analysis.syntax import items_of, path_of, text_of
 from a2a_codemods.analysis.uses import Use, compared_with, is_written, use_of
 from a2a_codemods.analysis.values import External, Instance, has, is_vague, pick
@@ -32,6 +35,10 @@ class Suspects:
             for scope in classes
             if any(base.dotted.startswith("enum.") for base in pick(facts.bases(scope), External))
         }
+
+    @functools.cached_property
+    def likeness(self) -> Likeness:
+        return Likeness(self.facts, self.own_attributes)
 
     def is_suspect(self, node: cst.Attribute) -> bool:
         if not self.uses_sdk or not is_vague(self.facts.type_of(node.value)):

@@ -124,9 +124,10 @@ class Box(Value):
     """A container, known by where it was made. What it holds is in the cells `(box, key)`.
 
     Beside list, tuple, set, dict and iterator, the kinds are `repeated` and `map` for a model's
-    own containers, `json` for what json.dumps made, `parsed` for what json.loads made, `alias`
-    for a type alias, `adapter` for pydantic's TypeAdapter, `raised` for what pytest.raises
-    gives, `getter` for an attrgetter or itemgetter, and `namedtuple` for such a class.
+    own containers, `future`, `json` for what json.dumps made, `parsed` for what json.loads made,
+    `alias` for a type alias, `adapter` for pydantic's TypeAdapter, `raised` for what pytest.raises
+    gives, `getter` for an attrgetter or itemgetter, `adder` for a list's `append` that is passed
+    around, and `namedtuple` for such a class.
     """
 
     kind: str

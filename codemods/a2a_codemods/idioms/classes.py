@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 import libcst as cst
 
+from a2a_codemods.analysis.certainty import is_certain
 from a2a_codemods.analysis.syntax import argument, text_of
 from a2a_codemods.analysis.values import Class, Instance, Mock, Sdk, SdkName, has, pick
 from a2a_codemods.idioms.fields import has_field
@@ -59,15 +60,22 @@ def names_it_directly(file: File, node: cst.BaseExpression) -> bool:
     return node.value == MADE_UP or (is_imported and has(file.facts.type_of(node), SdkName))
 
 
-def class_test(file: File, subject: cst.BaseExpression, wanted: Iterable[str]) -> str:
-    """A test that the subject is what 0.3 called one of these classes."""
+def class_test(
+    file: File, subject: cst.BaseExpression, wanted: Iterable[str], *, is_sdk: bool = False
+) -> str:
+    """A test that the subject is what 0.3 called one of these classes.
+
+    `is_sdk` says that the old code, too, failed on anything but the classes' own family.
+    """
     wanted = sorted(wanted)
     code, type_ = file.operand(subject), file.facts.type_of(subject)
     tests = []
 
     def always(family: frozenset[str]) -> bool:
         others = type_.difference(pick(type_, Mock))
-        return bool(others) and all(isinstance(v, Sdk) and v.name in family for v in others)
+        if not others or not all(isinstance(v, Sdk) and v.name in family for v in others):
+            return False
+        return is_sdk or is_certain(file.facts, subject)
 
     def guarded(test: str, family: frozenset[str], cls: str) -> str:
         return test if always(family) else f"isinstance({code}, {file.sdk(cls)}) and {test}"

@@ -2,6 +2,7 @@
 
 import libcst as cst
 
+from a2a_codemods.analysis.certainty import is_certain
 from a2a_codemods.analysis.fields import Access, field_access
 from a2a_codemods.analysis.values import FOREIGN, NONE, Type, boxes, is_vague
 from a2a_codemods.rewrite.file import File
@@ -24,7 +25,8 @@ def has_field(file: File, code: str, name: str) -> str:
 
 def may_be_none(file: File, node: cst.BaseExpression) -> bool:
     type_ = file.facts.type_of(node)
-    return type_ >= NONE or type_ >= FOREIGN or is_vague(type_)
+    is_seen = type_ >= NONE or type_ >= FOREIGN or is_vague(type_)
+    return is_seen or not is_certain(file.facts, node)
 
 
 def assigned_field(file: File, node: cst.Assign) -> tuple[cst.Attribute, Access] | None:

@@ -1,9 +1,10 @@
 import libcst as cst
 
+from a2a_codemods.analysis.certainty import is_certain
 from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.syntax import items_of, text_of
 from a2a_codemods.analysis.uses import is_searched
-from a2a_codemods.analysis.values import ANYTHING, FOREIGN, NONE, STR, Type, is_vague
+from a2a_codemods.analysis.values import ANYTHING, FOREIGN, NONE, STR, Sdk, Type, is_vague
 from a2a_codemods.idioms.enums import constant_value, enum_function, int_enum, is_ambiguous
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -44,11 +45,14 @@ def with_literals(node: cst.Comparison, file: File) -> str | None:
     target = node.comparisons[0]
     for subject, other in ((node.left, target.comparator), (target.comparator, node.left)):
         literals = items_of(other) or [other]
-        subject = _without_value(file, subject)
+        spelled, subject = subject, _without_value(file, subject)
         type_ = file.facts.type_of(subject)
         held = (file.facts.iterate(type_) or type_) - NONE - ANYTHING
         enum = int_enum(held)
         if not enum or len(held) > 1 or not any(map(text_of, literals)):
+            continue
+        may_be_text = spelled is subject and Sdk(enum) in type_ and all(map(text_of, literals))
+        if may_be_text and not is_certain(file.facts, subject):
             continue
         values = [text_of(literal) or constant_value(file, literal) for literal in literals]
         if all(value in OLD[enum].members.values() for value in values):

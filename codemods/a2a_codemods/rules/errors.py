@@ -1,5 +1,6 @@
 import libcst as cst
 
+from a2a_codemods.analysis.certainty import is_certain
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import alternatives, argument, find, is_name, items_of, text_of
 from a2a_codemods.analysis.uses import is_logged, is_shown, is_written
@@ -124,7 +125,9 @@ def class_name(node: cst.Attribute, file: File) -> str | None:
     if not subject or is_logged(file.facts, node):
         return None
     classes = file.facts.classes(subject)
-    is_sure = len(file.facts.type_of(subject)) == len(classes) == 1
+    is_sure = len(file.facts.type_of(subject)) == len(classes) == 1 and is_certain(
+        file.facts, subject
+    )
     if is_sure and classes <= {"ServerError", "A2AClientJSONRPCError", *changes.INT_ENUMS}:
         return file.text(*classes)
     if classes & (changes.RENAMED.keys() | changes.INT_ENUMS.keys() | {"A2AClientError"}):

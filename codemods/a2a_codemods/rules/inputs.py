@@ -3,6 +3,7 @@ from collections.abc import Mapping
 
 import libcst as cst
 
+from a2a_codemods.analysis.certainty import is_open_parameter
 from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.syntax import entries_of, is_name, text_of
 from a2a_codemods.analysis.uses import declared_destination
@@ -88,7 +89,8 @@ def _enum(file: File, node: cst.BaseExpression, enum: str) -> str | None:
     if member := enum_member(file, enum, text_of(node)):
         return member
     type_ = file.facts.type_of(node)
-    if is_name(node, "None") or (sdk_names(type_) and not type_ >= STR and not pick(type_, Box)):
+    is_member = sdk_names(type_) and not type_ >= STR and not pick(type_, Box)
+    if is_name(node, "None") or (is_member and not is_open_parameter(file.facts, node)):
         return None
     return f"{enum_function(file, enum, 'parse_{}')}({file.rest(node)})"
 

@@ -2,6 +2,7 @@ from collections.abc import Collection
 
 import libcst as cst
 
+from a2a_codemods.analysis.certainty import is_certain, possible_type
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import (
     alternatives,
@@ -94,13 +95,17 @@ def _tagged_subject(
         return None
     access = field_access(file.facts, node)
     if access and access.name in ("kind", "type") and access.old.default:
-        return node.value, {
-            owner: str(OLD[owner].fields[access.name].default) for owner in access.owners
-        }
-    if node.attr.value == "__name__" and (subject := class_of(file, node.value)):
-        classes = file.facts.classes(subject)
+        others = OLD.having(access.name, sdk_names(possible_type(file.facts, node.value)))
+        tags = {owner: OLD[owner].fields[access.name].default for owner in access.owners | others}
+        return node.value, {owner: str(tag) for owner, tag in tags.items() if tag}
+    if _is_class_name(node) and (subject := class_of(file, node.value)):
+        classes = sdk_names(possible_type(file.facts, subject))
         return (subject, {name: name for name in classes}) if classes & MERGED else None
     return None
+
+
+def _is_class_name(node: cst.BaseExpression) -> bool:
+    return isinstance(node, cst.Attribute) and node.attr.value == "__name__"
 
 
 @RULE.on(cst.Comparison)
@@ -119,7 +124,8 @@ def tag_comparison(node: cst.Comparison, file: File) -> str | None:
             return None
     else:
         return None
-    test = class_test(file, subject, wanted)
+    is_tag = not class_of(file, node.left) and not _is_class_name(node.left)
+    test = class_test(file, subject, wanted, is_sdk=is_tag and type(node.left) is not cst.Call)
     if not isinstance(target.operator, cst.NotEqual | cst.NotIn | cst.IsNot):
         return test
     return negated(test)
@@ -130,17 +136,17 @@ def tag(node: cst.Attribute, file: File) -> str | None:
     if is_written(file.facts, node) or not (tagged := _tagged_subject(file, node)):
         return None
     subject, tags = tagged
-    if len(tags) == 1:
+    if len(tags) == 1 and is_certain(file.facts, subject):
         return file.text(*tags.values())
     code = file.code(subject)
-    if node.attr.value == "__name__" and tags.keys() <= changes.PART_KINDS.keys():
+    if _is_class_name(node) and tags.keys() <= changes.PART_KINDS.keys():
         return f"{file.support('part_class_name')}({code})"
     for family, function in (
         (changes.PARTS, "part_kind"),
         (changes.EVENTS, "event_kind"),
         (changes.SCHEMES, "scheme_type"),
     ):
-        if tags.keys() <= family and node.attr.value != "__name__":
+        if tags.keys() <= family and not _is_class_name(node):
             return f"{file.support(function)}({code})"
     file.manual(node, "1.x has no such class name or tag; test with isinstance or HasField")
     return file.raw(node)

@@ -1,7 +1,10 @@
+from typing import NamedTuple
+
 import libcst as cst
 
 from a2a_codemods.analysis.annotations import sdk_type
 from a2a_codemods.analysis.calls import GIVEN
+from a2a_codemods.analysis.certainty import possible_type
 from a2a_codemods.analysis.fields import possible_access, unwrapped
 from a2a_codemods.analysis.members import Members
 from a2a_codemods.analysis.origins import possible_texts
@@ -23,6 +26,7 @@ from a2a_codemods.analysis.values import (
     Mock,
     Sdk,
     has,
+    sdk_names,
     union,
 )
 from a2a_codemods.idioms.classes import as_attribute, class_test, note_if_only_wrapped
@@ -58,18 +62,32 @@ RULE = Rule(
 _NAME_THE_FIELD = "fields have changed, and are never None; name the field instead"
 
 
-def _attribute_test(file: File, subject: cst.BaseExpression, name: str) -> str | None:
-    """What `hasattr(subject, name)` becomes, or None if it still gives the same answer."""
-    type_, classes = file.facts.type_of(subject), file.facts.classes(subject)
+class _Probe(NamedTuple):
+    """What `hasattr` becomes."""
+
+    test: str
+    # If values that are not the SDK's may get here, the test that is true of those that are.
+    is_sdk: str | None = None
+
+
+def _probe(file: File, subject: cst.BaseExpression, name: str) -> _Probe | None:
+    """None if `hasattr(subject, name)` still gives the same answer."""
+    type_ = possible_type(file.facts, subject)
+    classes = sdk_names(type_)
     if enum := int_enum(type_):
         if name not in ("value", "name"):
             return None
-        return "True" if type_ == {Sdk(enum)} else f"isinstance({file.code(subject)}, int)"
+        is_int = f"isinstance({file.code(subject)}, int)"
+        if type_ >= ANYTHING:
+            return _Probe("True", is_int)
+        return _Probe("True" if type_ == {Sdk(enum)} else is_int)
     if name == "status_code" and classes & changes.CLIENT_ERRORS:
-        return f"{file.support('has_http_status')}({file.code(subject)})"
+        return _Probe(f"{file.support('has_http_status')}({file.code(subject)})")
     if name == "error" and classes & changes.CLIENT_ERRORS:
-        return f"isinstance({file.code(subject)}, {file.support('AGENT_ERRORS')})"
+        return _Probe(f"isinstance({file.code(subject)}, {file.support('AGENT_ERRORS')})")
     models = {cls for cls in classes if OLD[cls].kind == "model" or cls in changes.ERROR_WRAPPERS}
+    if name == "root" and type_ >= ANYTHING and models & changes.PARTS:
+        models.add("Part")
     is_model_method = name in changes.MODEL_METHODS
     if name != "root" and not is_model_method:
         models = unwrapped(models) - {"Part"}
@@ -86,22 +104,46 @@ def _attribute_test(file: File, subject: cst.BaseExpression, name: str) -> str |
         note_if_only_wrapped(file, subject)
     strangers = frozenset(value for value in type_ if not isinstance(value, Sdk | Mock))
     if having == models and not strangers:
-        return "True"
+        return _Probe("True")
     if having == models and strangers == NONE:
-        return f"{file.operand(subject)} is not None"
+        return _Probe(f"{file.operand(subject)} is not None")
     if is_model_method:
-        return f"hasattr({file.support('to_v03')}({file.code(subject)}), {file.text(name)})"
-    test = class_test(file, subject, having)
-    if has(strangers, Instance) or not strangers.isdisjoint(FOREIGN | ANYTHING):
-        family = class_test(file, subject, {"Part"} if models <= changes.PARTS else models)
-        return f"{test} if {family} else hasattr({file.code(subject)}, {file.text(name)})"
-    return test
+        return _Probe(f"hasattr({file.support('to_v03')}({file.code(subject)}), {file.text(name)})")
+    if not has(strangers, Instance) and strangers.isdisjoint(FOREIGN | ANYTHING):
+        return _Probe(class_test(file, subject, having))
+    changed = {cls for cls in models if cls in having or not answers_alike(cls)}
+    if changed == having:
+        return _Probe("True", class_test(file, subject, having))
+    if not changed <= changes.PARTS:
+        return _Probe(class_test(file, subject, having), class_test(file, subject, changed))
+    with file.facts.assuming(subject, frozenset(map(Sdk, changed))):
+        test = class_test(file, subject, having, is_sdk=True)
+    return _Probe(test, class_test(file, subject, {"Part"}))
+
+
+def _is_fallback(file: File, node: cst.Call, is_sdk: str) -> bool:
+    """Whether the SDK's values have just been dealt with, as they are after a first run."""
+    match file.index.parent(node):
+        case (
+            cst.IfExp(test=test, orelse=rest)
+            | cst.BooleanOperation(left=test, operator=cst.Or(), right=rest)
+        ):
+            return rest is node and file.raw(test).endswith(is_sdk)
+    return False
 
 
 @RULE.on(cst.Call)
 def has_attribute(node: cst.Call, file: File) -> str | None:
     attribute = as_attribute(file, node, "hasattr")
-    return _attribute_test(file, attribute.value, attribute.attr.value) if attribute else None
+    probe = _probe(file, attribute.value, attribute.attr.value) if attribute else None
+    if not probe or not probe.is_sdk:
+        return probe.test if probe else None
+    if _is_fallback(file, node, probe.is_sdk):
+        return None
+    unchanged = file.raw(file.with_children_rewritten(node))
+    if probe.test == "True":
+        return f"{probe.is_sdk} or {unchanged}"
+    return f"{probe.test} if {probe.is_sdk} else {unchanged}"
 
 
 @RULE.on(cst.Call)
@@ -111,15 +153,33 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
     if not attribute:
         return None
     subject, name, default = attribute.value, attribute.attr.value, argument(node, 2)
+    type_ = possible_type(facts, subject)
+    probe = _probe(file, subject, name) if default else _Probe("True")
+    if probe and probe.is_sdk and _is_fallback(file, node, probe.is_sdk):
+        return None
+    with facts.assuming(subject, type_ - ANYTHING if probe and probe.is_sdk else type_):
+        value = _probed_value(file, node, attribute, probe.test if probe else None)
+    if value is None or not probe or not probe.is_sdk:
+        return value
+    if name == "root" and value == file.code(subject) and default and default.deep_equals(subject):
+        return value
+    value = f"({value})" if " if " in value else value
+    return f"{value} if {probe.is_sdk} else {file.raw(file.with_children_rewritten(node))}"
+
+
+def _probed_value(
+    file: File, node: cst.Call, attribute: cst.Attribute, test: str | None
+) -> str | None:
+    """What a getattr gives for the SDK's values, of which `test` says if they had the attribute."""
+    facts = file.facts
+    subject, name, default = attribute.value, attribute.attr.value, argument(node, 2)
     access, type_ = possible_access(facts, attribute), facts.type_of(subject)
     if not access and not int_enum(type_):
         # 0.3 had no such attribute, though 1.x may.
-        gone = default and _attribute_test(file, subject, name) == "False"
-        return file.code(default) if default and gone else None
+        return file.code(default) if default and test == "False" else None
     # Whether the value is wanted as text has been decided for the call as a whole.
     file.settled.add(attribute)
     facts.types[attribute] = Members(facts, lambda *_: UNKNOWN).attribute(type_, name, node)
-    test = _attribute_test(file, subject, name) if default else "True"
     code = file.operand(attribute)
     if test is None:
         if code == f"{file.operand(subject)}.{name}":
@@ -132,7 +192,6 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
         file.differs(node, "the object is now evaluated more than once")
     if code == file.operand(subject) == file.operand(default):
         return code
-    test = f"({test})" if " if " in test else test
     value = cst.parse_expression(f"({code})")
     if is_name(default, "False") and isinstance(value, cst.Comparison) and "\n" not in code:
         bare = file.raw(value.with_changes(lpar=(), rpar=()))

@@ -2,6 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.deductions import ROOT_MEMBERS, imports_sdk
 from a2a_codemods.analysis.fields import is_shared, possible_access
+from a2a_codemods.analysis.likeness import read_of
 from a2a_codemods.analysis.suspects import Suspects
 from a2a_codemods.analysis.syntax import argument, path_of, text_of
 from a2a_codemods.analysis.uses import Use, is_written, use_of
@@ -48,6 +49,34 @@ def untraced(node: cst.Attribute, file: File) -> None:
         _flag(file, inner.value, f".{inner.attr.value}.{node.attr.value}")
     elif file.job.derive(_suspects).is_suspect(node):
         _flag(file, inner, f".{node.attr.value}")
+    elif not _is_marked_further_out(file, node):
+        _mark_if_lost(file, node)
+
+
+def _is_marked_further_out(file: File, node: cst.Attribute) -> bool:
+    outer = file.index.parent(node)
+    return isinstance(outer, cst.Attribute) and (
+        _is_untraced_pair(file, node, outer)
+        or file.job.derive(_suspects).is_suspect(outer)
+        or _is_marked_further_out(file, outer)
+    )
+
+
+def _mark_if_lost(file: File, node: cst.Attribute | cst.Call) -> None:
+    suspects, read = file.job.derive(_suspects), read_of(file.facts, node)
+    if read and suspects.uses_sdk and suspects.likeness.is_lost_model(read):
+        _flag(file, read.owner, f".{read.name}")
+
+
+@RULE.on(cst.Comparison, anywhere=True)
+def untraced_state(node: cst.Comparison, file: File) -> None:
+    suspects = file.job.derive(_suspects)
+    if (
+        isinstance(node.left, cst.Name)
+        and suspects.uses_sdk
+        and suspects.likeness.is_lost_state(node.left)
+    ):
+        file.manual(node, f"if `{node.left.value}` is a TaskState, it no longer equals its text")
 
 
 def _suspects(job: Job) -> Suspects:
@@ -65,7 +94,7 @@ def _is_untraced_pair(file: File, inner: cst.Attribute, node: cst.Attribute) -> 
     return (
         is_vague(owner)
         and not file.facts.type_of(inner) - FOREIGN
-        and imports_sdk(file.facts, file.module)
+        and file.job.derive(_suspects).uses_sdk
     )
 
 
@@ -80,6 +109,8 @@ def untraced_probe(node: cst.Call, file: File) -> None:
         subject = node.args[0].value
         if is_vague(file.facts.type_of(subject)) and imports_sdk(file.facts, file.module):
             _flag(file, subject, ".root")
+    else:
+        _mark_if_lost(file, node)
 
 
 def _flag(file: File, owner: cst.BaseExpression, member: str) -> None:

@@ -62,16 +62,17 @@ def is_kind(value: object, kinds: Any) -> bool:
     return part_kind(value) == kinds if isinstance(kinds, str) else isinstance(value, kinds)
 
 
-def part_class_name(part: Part) -> str:
-    """One of "TextPart", "DataPart" and "FilePart"."""
-    return f"{part_kind(part) or ''}".title() + "Part"
+def part_class_name(part: object) -> str:
+    """One of "TextPart", "DataPart" and "FilePart", or the name of any other value's class."""
+    return f"{part_kind(part) or ''}".title() + type(part).__name__
 
 
-def event_kind(event: ProtoMessage) -> str:
-    """One of "task", "message", "status-update" and "artifact-update"."""
-    return {
+def event_kind(event: Any) -> str:
+    """One of "task", "message", "status-update" and "artifact-update", or a stand-in's own kind."""
+    kinds = {
         "Task": "task",
         "Message": "message",
         "TaskStatusUpdateEvent": "status-update",
         "TaskArtifactUpdateEvent": "artifact-update",
-    }[type(event).__name__]
+    }
+    return getattr(event, "kind", None) or kinds[type(event).__name__]
