@@ -13,6 +13,7 @@ from a2a_codemods.analysis.values import (
     Sdk,
     Type,
     boxes,
+    has,
     pick,
     sdk_names,
     union,
@@ -25,6 +26,8 @@ from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 
 _SEQUENCES = ("list", "set", "repeated", "iterator")
+# Containers that hold one another have a number of paths that grows exponentially with depth.
+_DEEPEST = 5
 _OWN_FORMATS = ("__repr__", "__str__", "__format__")
 
 
@@ -41,10 +44,18 @@ class Shapes:
         self.as_json = as_json
         self.shows_models = shows_models
         self._open: set[Type] = set()
+        self._known: dict[Type, str | None] = {}
 
     def of(self, type_: Type) -> str | None:
         """The source of the shape, or None if there is nothing to convert."""
-        if type_ in self._open:
+        if type_ not in self._known:
+            self._known[type_] = self._find(type_)
+        return self._known[type_]
+
+    def _find(self, type_: Type) -> str | None:
+        if not has(self.facts.contents(type_), Sdk, Instance):
+            return None
+        if type_ in self._open or len(self._open) > _DEEPEST:
             # A tree has no shape that can be written down.
             if enum := int_enum(self.facts.contents(type_)):
                 raise _now_a_number(enum)
