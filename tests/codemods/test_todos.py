@@ -179,3 +179,19 @@ def adopt(task: Task, message: Message):
 """
     assert "TODO" not in migrate_source(source).code
     assert "this is copied now" in migrate_source(source + '    task.metadata["a"] = 1\n').code
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("print(MessageSendConfiguration().blocking)", "an unset `blocking`"),
+        ("day = datetime.date.today()\nDataPart(data={'on': day})", "only JSON values"),
+        ("def f(ref: uuid.UUID):\n    return DataPart(data={'refs': [ref]})", "only JSON values"),
+        ("DataPart(data={'raw': b'x'})", "only JSON values"),
+        ("DataPart(data={'by': {1: 'a'}})", "must now be strings"),
+        ("DataPart(data={'at': (1, 2)})", "read back as a list"),
+    ],
+)
+def test_what_a_message_cannot_keep_is_marked(line, words):
+    imports = "import datetime, uuid\nfrom a2a.types import DataPart, MessageSendConfiguration\n"
+    assert words in migrate_source(f"{imports}DataPart(data={{}})\n{line}\n").code

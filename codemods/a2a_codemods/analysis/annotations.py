@@ -14,6 +14,8 @@ from a2a_codemods.analysis.values import (
     FOREIGN,
     ITEMS,
     NONE,
+    NOT_JSON,
+    NOT_JSON_CLASSES,
     NUMBER,
     STR,
     UNKNOWN,
@@ -103,6 +105,8 @@ class Annotations:
                 return union(self.instance_of(v, origin) for v in held if not isinstance(v, Box))
             case External(dotted) if (name := dotted.rpartition(".")[2]) in _CONTAINERS:
                 return only(Box(_CONTAINERS[name], origin))
+            case External(dotted) if dotted in NOT_JSON_CLASSES:
+                return FOREIGN | NOT_JSON
             case External(dotted):
                 return _SIMPLE.get(dotted.rpartition(".")[2], FOREIGN)
             case Unread():

@@ -168,6 +168,8 @@ class Calls:
                 return self._get(callee, self.facts.type_of(call.args[0].value))
             case Box("adder", Box() as container) if call.args:
                 self.facts.store(container, None, self.facts.type_of(call.args[-1].value))
+            case Box("bound", SdkName() as bound):
+                return self._sdk_call(bound, call)
             case Box("namedtuple", maker):
                 return self.library.fill_row(Box("tuple", maker), call)
             case Class(scope):
@@ -214,6 +216,9 @@ class Calls:
             self._construct(cls.scope, rest)
         for function in functions:
             self._function_call(function, rest)
+        if name := self.facts.symbol(call.args[0].value):
+            self._sdk_call(SdkName(name), rest)
+            return only(Box("bound", SdkName(name)))
         return frozenset(Function(f.scope, f.bound + supplied) for f in functions)
 
     def _get(self, getter: Box, subject: Type) -> Type:

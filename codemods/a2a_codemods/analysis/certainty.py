@@ -12,8 +12,9 @@ import libcst as cst
 
 from a2a_codemods.analysis.calls import DECLARED, GIVEN
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.origins import reaching_stores
-from a2a_codemods.analysis.syntax import declared_fields, items_of, text_of
+from a2a_codemods.analysis.origins import last_store, reaching_stores
+from a2a_codemods.analysis.syntax import declared_fields, items_of, path_of, text_of
+from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import (
     ANYTHING,
     ITEMS,
@@ -22,6 +23,7 @@ from a2a_codemods.analysis.values import (
     Function,
     Instance,
     Method,
+    Scope,
     Sdk,
     SdkName,
     Type,
@@ -112,14 +114,33 @@ class _Proof:
         classes = [value.scope for value in owner if isinstance(value, Instance | Class)]
         if not classes:
             return has(owner, Sdk, SdkName)
-        return all(
-            any(
-                self._is_declared(field)
-                for scope in self.facts.ancestry(cls)
-                if (field := declared_fields(scope.node).get(name))
-            )
-            for cls in classes
-        )
+        return all(self._attribute(cls, name) for cls in classes)
+
+    def _attribute(self, cls: Scope, name: str) -> bool:
+        """Whether an attribute is annotated, as a field, a property, or where it is first set."""
+        facts = self.facts
+        holders: list[object] = []
+        for scope in facts.ancestry(cls):
+            holders += [declared_fields(scope.node).get(name)]
+            holders += [getter.scope for getter in pick(facts.read(scope, name), Function)]
+            for node in facts.index.find(scope.node, cst.Attribute):
+                if path_of(node) == f"self.{name}" and facts.index.field(node) == "target":
+                    holders.append(self._annotated_source(node))
+        return any(map(self._is_declared, holders))
+
+    def _annotated_source(self, target: cst.Attribute) -> cst.CSTNode | None:
+        """For `self.x: T = ...`, the statement; for the only `self.x = x`, the parameter."""
+        index = self.facts.index
+        match index.parent(index.climb(target, cst.AssignTarget)):
+            case cst.AnnAssign() as statement:
+                return statement
+            case cst.Assign(value=cst.Name() as value) if store := last_store(self.facts, value):
+                mentions = _mentions(self.facts)[target.attr.value]
+                written = [
+                    n for n in mentions if type(n) is cst.Attribute and is_written(self.facts, n)
+                ]
+                return index.parent(store) if written == [target] else None
+        return None
 
     def _result(self, call: cst.Call, deep: bool) -> bool:
         facts = self.facts
@@ -142,7 +163,9 @@ class _Proof:
         index, node = self.facts.index, function.scope.node
         if self._is_declared(function.scope):
             return True
-        if not isinstance(node, cst.FunctionDef) or node.decorators or index.find(node, cst.Yield):
+        if not isinstance(node, cst.FunctionDef) or node.decorators:
+            return False
+        if index.find(node, cst.Yield):
             return False
         last = node.body.body[-1]
         last = last.body[-1] if isinstance(last, cst.SimpleStatementLine) else last

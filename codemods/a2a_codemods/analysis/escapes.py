@@ -1,4 +1,4 @@
-"""The SDK's values that go where flow cannot follow, and so may come back with no type."""
+"""The values that go where flow cannot follow, and so may come back with no type."""
 
 import libcst as cst
 
@@ -21,7 +21,8 @@ from a2a_codemods.sdk.facts import OLD
 _READERS = ("isinstance", "hasattr", "getattr", "type", "id", "len", "super", "typing.cast")
 
 
-def escaped_classes(facts: Facts) -> set[str]:
+def escaped_values(facts: Facts) -> Type:
+    """What is given to unfollowed calls, or stored on objects of which nothing is known."""
     lost: list[Type] = []
     for call in facts.unfollowed:
         is_assertion = isinstance(call.func, cst.Attribute) and "assert" in call.func.attr.value
@@ -35,7 +36,7 @@ def escaped_classes(facts: Facts) -> set[str]:
                 lost.append(facts.type_of(assignment.value))
     held = facts.contents(union(lost))
     returned = union(facts.read(f.scope, RETURNS) for f in pick(held, Function))
-    return sdk_names(held | facts.contents(returned))
+    return held | facts.contents(returned)
 
 
 def with_their_fields(facts: Facts, classes: set[str]) -> set[str]:

@@ -1,6 +1,7 @@
 """Evaluates the expressions of one scope, recording the type of each."""
 
 import builtins
+from collections.abc import Collection
 from pathlib import Path
 from typing import Protocol
 
@@ -12,7 +13,7 @@ from a2a_codemods.analysis.calls import Calls
 from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.library import SELF_FILLING
 from a2a_codemods.analysis.members import Members
-from a2a_codemods.analysis.narrowing import TESTED, Environment, Narrowing
+from a2a_codemods.analysis.narrowing import DOUBTED, TESTED, Environment, Narrowing
 from a2a_codemods.analysis.syntax import children, key_of, path_of, text_of
 from a2a_codemods.analysis.values import (
     BOOL,
@@ -20,6 +21,7 @@ from a2a_codemods.analysis.values import (
     FRACTION,
     KEYS,
     NONE,
+    NOT_JSON,
     NUMBER,
     RETURNS,
     STARS,
@@ -54,6 +56,7 @@ _DISPLAYS = {cst.List: "list", cst.Set: "set", cst.Tuple: "tuple"}
 DEDUCED = "deduced"
 # The cell of a class that holds the setter of one of its properties.
 SETTER = "setter"
+_MADE_HERE = (cst.BaseString, cst.BaseNumber, cst.List, cst.Dict, cst.BaseComp, cst.BinaryOperation)
 
 
 class Modules(Protocol):
@@ -101,11 +104,13 @@ class Expressions:
                 self.modules.load(unread.path)
             return self._narrowed(node, self.members.attribute(owner, node.attr.value, node))
         if type(node) is cst.SimpleString:
-            return wire.string(self.facts, node, node.raw_value)
+            text = wire.string(self.facts, node, node.raw_value)
+            return text | NOT_JSON if node.value[0] in "bB" else text
         if type(node) is cst.Call:
             self.evaluate(node.func)
             for arg in node.args:
                 self.evaluate(arg.value)
+            self._doubt_after(node)
             return self.calls.result(node, self.scope)
         match node:
             case cst.Subscript():
@@ -188,7 +193,11 @@ class Expressions:
     def _narrowed(self, node: cst.BaseExpression, type_: Type) -> Type:
         if not (path := path_of(node)):
             return type_
+        if node in self.facts.widened:
+            type_ |= self.facts.widened[node]
         narrowed = self.environment.get(path, type_)
+        if path + DOUBTED in self.environment:
+            narrowed |= type_ & NONE
         if path + TESTED in self.environment:
             self.facts.tested.add(node)
         elif self.facts.tested:
@@ -199,6 +208,16 @@ class Expressions:
         if self.facts.deducing and not sdk_names(type_):
             return type_ | self.facts.read(self.scope, (DEDUCED, path))
         return type_
+
+    def _doubt_after(self, call: cst.Call) -> None:
+        for function in pick(self.facts.type_of(call.func), Function):
+            self._doubt(_assigned_attributes(self.facts, function.scope))
+
+    def _doubt(self, assigned: Collection[str]) -> None:
+        """A path through an attribute that has been assigned elsewhere may be None again."""
+        for path in [key for key in self.environment if "." in key] if assigned else ():
+            if not path.endswith(">") and any(name in assigned for name in path.split(".")[1:]):
+                self.environment[path + DOUBTED] = NONE
 
     def define(self, node: cst.FunctionDef | cst.ClassDef | cst.Lambda) -> Scope:
         """The scope of a definition, which is queued for analysis the first time it is met."""
@@ -274,10 +293,16 @@ class Expressions:
         held = self.facts.types[target] = self.members.attribute(owner, name, target)
         if pick(owner, Instance):
             mocks.expect(self.facts, type_, held)
+        self._doubt([name])
         if path := path_of(target):
             self._forget(path)
-            if not type_ >= NONE:
+            if not type_ >= NONE and (not has(owner, Sdk) or self._is_never_none(value)):
                 self.environment[path] = (held or type_) - NONE
+
+    def _is_never_none(self, value: cst.BaseExpression | None) -> bool:
+        if isinstance(value, cst.Call):
+            return bool(self.facts.symbol(value.func))
+        return isinstance(value, _MADE_HERE)
 
     def _is_method(self, cls: Scope, name: str) -> bool:
         return any(f.scope.owner is cls for f in pick(self.facts.read(cls, name), Function))
@@ -382,3 +407,10 @@ class Expressions:
         else:
             type_ = self.evaluate(node.value) if node.value else NONE
         self.facts.write(self.scope, RETURNS, self.facts.box("iterator", self.scope, type_))
+
+
+def _assigned_attributes(facts: Facts, function: Scope) -> set[str]:
+    if function not in facts.assigned:
+        nodes = facts.index.find(function.node, cst.Attribute)
+        facts.assigned[function] = {n.attr.value for n in nodes if facts.index.field(n) == "target"}
+    return facts.assigned[function]

@@ -106,8 +106,10 @@ class Facts:
         self.unfollowed: set[cst.Call] = set()
         # Expressions whose class an isinstance test, or the like, has settled.
         self.tested: set[cst.CSTNode] = set()
-        # What else a parameter or an assigned variable is taken to get; see `widening`.
+        # What else a parameter, an assigned variable or a path is taken to get; see `widening`.
         self.widened: dict[cst.CSTNode, Type] = {}
+        # The attributes that each function assigns to, once it is called.
+        self.assigned: dict[Scope, set[str]] = {}
         # Where each name is spelled, once `certainty` has needed to know.
         self.mentions: dict[str, list[cst.CSTNode]] | None = None
         # Whether the log goes to standard output, and so is part of what the program prints.

@@ -23,6 +23,8 @@ from a2a_codemods.analysis.values import (
     ITEMS,
     KEYS,
     NONE,
+    NOT_JSON,
+    NOT_JSON_CLASSES,
     NUMBER,
     STR,
     UNKNOWN,
@@ -62,7 +64,13 @@ _DICTS = {
     *("dict", "collections.OrderedDict", "collections.ChainMap"),
     *("weakref.WeakKeyDictionary", "weakref.WeakValueDictionary"),
 }
+_NOT_JSON_MAKERS = {
+    *("datetime.date.today", "datetime.date.fromisoformat", "uuid.uuid4", "uuid.uuid5"),
+    *(f"datetime.datetime.{name}" for name in ("now", "utcnow", "fromisoformat", "strptime")),
+    *NOT_JSON_CLASSES - {"bytes"},
+}
 _SCALARS = {
+    **dict.fromkeys(_NOT_JSON_MAKERS, FOREIGN | NOT_JSON),
     **dict.fromkeys(["str", "repr", "format", "input", "os.getenv", "os.environ.get"], STR),
     **dict.fromkeys(["len", "int", "round"], NUMBER),
     **dict.fromkeys(["float", "statistics.fmean", "math.sqrt"], FLOAT),
@@ -100,6 +108,8 @@ class Library:
         if dotted in ("sum", "abs") or (dotted == "round" and len(call.args) > 1):
             numbers = facts.iterate(first) | first
             return FLOAT if numbers >= FLOAT or numbers >= FRACTION else NUMBER
+        if dotted in ("os.getenv", "os.environ.get") and len(call.args) == 1:
+            return STR | NONE
         if dotted in _SCALARS:
             return _SCALARS[dotted]
         if dotted in PASS_THROUGH:

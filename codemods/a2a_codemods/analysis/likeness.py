@@ -9,11 +9,22 @@ from typing import NamedTuple
 import libcst as cst
 
 from a2a_codemods.analysis.annotations import sdk_type
-from a2a_codemods.analysis.escapes import escaped_classes, with_their_fields
+from a2a_codemods.analysis.escapes import escaped_values, with_their_fields
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import argument, items_of, path_of, text_of
 from a2a_codemods.analysis.uses import Use, compared_with, is_diagnostic, use_of
-from a2a_codemods.analysis.values import FOREIGN, is_vague, sdk_names
+from a2a_codemods.analysis.values import (
+    FOREIGN,
+    Class,
+    Instance,
+    Plain,
+    Value,
+    boxes,
+    is_vague,
+    only,
+    pick,
+    sdk_names,
+)
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 
@@ -43,7 +54,13 @@ class Likeness:
     def __init__(self, facts: Facts, own_attributes: set[str]) -> None:
         self.facts = facts
         self.own_attributes = own_attributes
-        self.escaped = escaped_classes(facts)
+        escaped = escaped_values(facts)
+        self.escaped = sdk_names(escaped)
+        if self.escaped & changes.PART_KINDS.keys():
+            self.escaped |= changes.PART_KINDS.keys()
+        self.escaped_attributes = {
+            name for own in pick(escaped, Instance) for name in self._attributes(own)
+        }
         self.within_escaped = with_their_fields(facts, self.escaped)
         self.names = _MODEL_METHODS.union(*(OLD[model].fields for model in _MODELS))
         self._reads: dict[cst.CSTNode, dict[str, list[Read]]] = {}
@@ -53,12 +70,14 @@ class Likeness:
         owner = self.facts.type_of(read.owner)
         if read.name == "value" and is_vague(owner) and "value" not in self.own_attributes:
             return isinstance(read.owner, cst.Name) and "TaskState" in self.escaped
-        if read.name not in self.names or not is_vague(owner - FOREIGN):
+        if read.name not in self.names or any(self._may_have(v, read.name) for v in owner):
             return False
         if (owner >= FOREIGN and not self.escaped) or self._continues_a_chain(read):
             return False
         reads = self._reads_of(read.owner) or [read]
         words = self._words(reads)
+        if words <= _MODEL_METHODS and isinstance(read.owner, cst.Attribute):
+            return False
         return any(
             self._is_likely(model, words, is_foreign=owner >= FOREIGN)
             and self._changes(model, read)
@@ -69,9 +88,18 @@ class Likeness:
     def is_lost_state(self, node: cst.BaseExpression) -> bool:
         """Whether an untyped value is compared with a state's text, where states are lost."""
         is_lost = "TaskState" in self.within_escaped and is_vague(self.facts.type_of(node))
-        return is_lost and not _OWN_WORDS.isdisjoint(
-            self._texts(node) & set(changes.INT_ENUMS["TaskState"])
-        )
+        states = self._texts(node).intersection(changes.INT_ENUMS["TaskState"])
+        return is_lost and bool(states & _OWN_WORDS or (states and "TaskState" in self.escaped))
+
+    def _attributes(self, own: Instance) -> set[str]:
+        return {name for cls in self.facts.ancestry(own.scope) for name in cls.names}
+
+    def _may_have(self, value: Value, name: str) -> bool:
+        """Whether something that is known to get here accounts for the attribute."""
+        if isinstance(value, Instance):
+            is_own = all(isinstance(base, Class) for base in self.facts.bases(value.scope))
+            return not is_own or not self._attributes(value).isdisjoint({name, "__getattr__"})
+        return not (isinstance(value, Plain) or boxes(only(value), "dict", "list"))
 
     def _continues_a_chain(self, read: Read) -> bool:
         """`x.status.state` is judged as a whole, at `x.status`."""
@@ -103,9 +131,8 @@ class Likeness:
         """The fields and the tags that the code spells out."""
         words: set[str] = set()
         for read in reads:
-            words |= {read.name} | self._words(
-                [r for r in self._next(read) if r.name in self.names or "_" in r.name]
-            )
+            fields = [following for following in self._next(read) if following.name in self.names]
+            words |= {read.name} | self._words(fields)
             if read.name in ("kind", "state", "role"):
                 words |= self._texts(read.node)
         return words
@@ -115,7 +142,8 @@ class Likeness:
             return True
         unexplained = words - self.own_attributes
         if model in self.escaped:
-            return bool(unexplained) and len(words) > is_foreign
+            rivals = self.own_attributes if is_foreign else self.escaped_attributes
+            return bool(words - rivals) and len(words) > is_foreign
         if model in self.within_escaped:
             return bool(unexplained) and len(words) > 1 + is_foreign
         return not is_foreign and len(unexplained - _MODEL_METHODS) > 2
@@ -128,7 +156,8 @@ class Likeness:
         """Whether these reads work on a model or, if it has a tag, on one of its family."""
         family = next((f for f in (changes.EVENTS, changes.PARTS) if model in f), {model})
         return all(
-            isinstance(read.node, cst.Call) or any(self._has(each, read) for each in family)
+            (isinstance(read.node, cst.Call) and read.name in self.names)
+            or any(self._has(each, read) for each in family)
             for read in reads
         )
 

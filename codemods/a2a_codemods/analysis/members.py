@@ -8,7 +8,7 @@ import libcst as cst
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.annotations import sdk_type
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.records import column_names
+from a2a_codemods.analysis.records import column_names, enum_values
 from a2a_codemods.analysis.values import (
     FOREIGN,
     NONE,
@@ -140,7 +140,8 @@ class Members:
             if pick(found, Function):
                 break
         if not found:
-            return self.inherited(cls, name, node)
+            states = pick(enum_values(self.facts, cls), Sdk) if name == "value" else []
+            return only(*states) or self.inherited(cls, name, node)
         libraries = {base.dotted for base in pick(self.facts.bases(cls), External)}
         if any(dotted.startswith("enum.") for dotted in libraries) and not has(found, Function):
             is_text = not libraries.isdisjoint({"str", "enum.StrEnum"})

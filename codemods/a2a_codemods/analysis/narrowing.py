@@ -10,6 +10,7 @@ from a2a_codemods.analysis.syntax import alternatives, is_name, items_of, path_o
 from a2a_codemods.analysis.values import (
     FOREIGN,
     NONE,
+    NOT_JSON,
     UNKNOWN,
     Box,
     Instance,
@@ -31,6 +32,8 @@ Environment = dict[str, Type]
 Branches = tuple[Environment, Environment]
 # Added to a path, the key that says that a test has settled its class.
 TESTED = ".<tested>"
+# The same, to say that it may have been set to None since it was narrowed.
+DOUBTED = ".<doubted>"
 
 
 def merge(environments: Iterable[Environment | None]) -> Environment | None:
@@ -40,14 +43,18 @@ def merge(environments: Iterable[Environment | None]) -> Environment | None:
         return reached[0] if reached else None
     merged = dict(reached[0])
     for other in reached[1:]:
-        for key in [key for key in merged if key not in other and not key.isidentifier()]:
+        for key in [key for key in merged if key not in other and not _outlasts_branch(key)]:
             del merged[key]
         for key, type_ in other.items():
             if key in merged:
                 merged[key] = type_ if merged[key] is type_ else merged[key] | type_
-            elif key.isidentifier():
+            elif _outlasts_branch(key):
                 merged[key] = type_
     return merged
+
+
+def _outlasts_branch(key: str) -> bool:
+    return key.isidentifier() or key.endswith(DOUBTED)
 
 
 class Narrowing:
@@ -95,6 +102,7 @@ class Narrowing:
         # Nothing is ruled out by a class from another library, whose subclasses are unknown.
         certain: list[Value] = [] if wanted >= FOREIGN else [*pick(kept, Sdk)]
         certain += [box for box in pick(kept, Box) if box.kind != "parsed"]
+        certain += wanted & NOT_JSON
         return kept | absent, known.difference(certain)
 
     def _comparison(self, left: cst.BaseExpression, target: cst.ComparisonTarget) -> Branches:

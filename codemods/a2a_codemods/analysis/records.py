@@ -4,7 +4,17 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import argument, declared_fields, items_of, text_of
-from a2a_codemods.analysis.values import Box, External, Instance, Scope, Type, only, pick
+from a2a_codemods.analysis.values import (
+    UNKNOWN,
+    Box,
+    External,
+    Instance,
+    Scope,
+    Type,
+    only,
+    pick,
+    union,
+)
 
 _RECORD_MAKERS = ("dataclasses.", "pydantic.", "typing.NamedTuple", "typing.TypedDict")
 _CONTAINER_BASES = {
@@ -31,6 +41,13 @@ def record_fields(facts: Facts, cls: Scope) -> dict[str, Type]:
         for scope in reversed(facts.ancestry(cls))
         for name in declared_fields(scope.node)
     }
+
+
+def enum_values(facts: Facts, cls: Scope) -> Type:
+    """What the members of one of the project's Enums are given. Any other class has none."""
+    if not any(base.dotted.startswith("enum.") for base in pick(facts.bases(cls), External)):
+        return UNKNOWN
+    return union(facts.read(cls, name) for name in cls.names)
 
 
 def column_names(row: Box) -> list[str]:

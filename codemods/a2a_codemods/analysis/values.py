@@ -127,7 +127,7 @@ class Box(Value):
     own containers, `future`, `json` for what json.dumps made, `parsed` for what json.loads made,
     `alias` for a type alias, `adapter` for pydantic's TypeAdapter, `raised` for what pytest.raises
     gives, `getter` for an attrgetter or itemgetter, `adder` for a list's `append` that is passed
-    around, and `namedtuple` for such a class.
+    around, `bound` for a `partial` of an SDK name, and `namedtuple` for such a class.
     """
 
     kind: str
@@ -201,6 +201,12 @@ FLOAT = NUMBER | only(Plain("float"))
 FRACTION = NUMBER | only(Plain("fraction"))
 BOOL = only(Plain("bool"))
 FOREIGN = only(Plain("foreign"))
+# A library's object that JSON cannot hold, such as a date.
+NOT_JSON = only(Plain("not json"))
+NOT_JSON_CLASSES = {
+    *("datetime.date", "datetime.datetime", "datetime.time", "datetime.timedelta"),
+    *("decimal.Decimal", "fractions.Fraction", "pathlib.Path", "uuid.UUID", "bytes"),
+}
 # Annotated `Any`, so there may be callers with anything at all.
 ANYTHING = only(Plain("any"))
 

@@ -4,14 +4,16 @@ If only a Task is seen to reach `event`, and the code asks for its `kind` or its
 the other events get there by some way that was not followed.
 """
 
+from collections.abc import Sequence
+
 import libcst as cst
 
 from a2a_codemods.analysis.certainty import is_certain, relatives
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.origins import reaching_stores
-from a2a_codemods.analysis.syntax import is_name
+from a2a_codemods.analysis.syntax import argument, is_name, path_of, text_of
 from a2a_codemods.analysis.uses import compared_with, handlers_around
-from a2a_codemods.analysis.values import Instance, Mock, Type, has, sdk_names
+from a2a_codemods.analysis.values import Instance, Mock, Sdk, Type, has, sdk_names
 from a2a_codemods.sdk.facts import OLD
 
 
@@ -22,25 +24,36 @@ def widen(facts: Facts) -> None:
         if call.args and facts.calls(call, "isinstance", "hasattr", "getattr", "type"):
             asked.append(call.args[0].value)
     for variable in asked:
-        if type(variable) is not cst.Name or not (type_ := facts.type_of(variable)):
+        type_ = facts.type_of(variable)
+        if not has(type_, Sdk) or not path_of(variable):
             continue
         family = relatives(type_)
         if family <= type_ or not _expects_more(facts, variable, family):
             continue
         if is_certain(facts, variable):
             continue
-        for store in reaching_stores(facts, variable):
+        for store in _sources(facts, variable):
             if store not in facts.widened:
                 facts.widened[store] = family
                 homes = (facts.scopes.get(outer) for outer in facts.index.lineage(store))
                 facts.queue[next(filter(None, homes))] = None
 
 
-def _expects_more(facts: Facts, variable: cst.Name, family: Type) -> bool:
+def _sources(facts: Facts, variable: cst.BaseExpression) -> Sequence[cst.CSTNode]:
+    """Where a variable is given its value or, for a path, wherever its function reads it."""
+    if isinstance(variable, cst.Name):
+        return reaching_stores(facts, variable)
+    alike = facts.index.find(facts.index.scope(variable), type(variable))
+    return [node for node in alike if path_of(node) == path_of(variable)]
+
+
+def _expects_more(facts: Facts, variable: cst.BaseExpression, family: Type) -> bool:
     read = facts.index.parent(variable)
-    if not isinstance(read, cst.Attribute) or read.attr.value == "kind":
+    call = facts.index.call_taking(variable)
+    probed = text_of(argument(call, 1)) if call else None
+    name = read.attr.value if isinstance(read, cst.Attribute) else probed
+    if not name or name == "kind":
         return True
-    name = read.attr.value
     if has(facts.type_of(variable), Instance, Mock):
         return False
     having = OLD.having(name, sdk_names(family))

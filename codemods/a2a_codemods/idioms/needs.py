@@ -55,7 +55,9 @@ def _is_consumed(job: Job, node: cst.CSTNode) -> bool:
             or facts.symbol(call.func) == "get_message_text"
         )
     parent = facts.index.parent(node)
-    return isinstance(parent, cst.BinaryOperation) and isinstance(parent.operator, cst.Add)
+    return isinstance(parent, cst.BinaryOperation) and isinstance(
+        parent.operator, cst.Add | cst.Divide
+    )
 
 
 def _next_reads(job: Job, node: cst.CSTNode) -> tuple[list[cst.CSTNode], cst.CSTNode | None]:

@@ -7,7 +7,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.syntax import name_arguments, text_of
 from a2a_codemods.rewrite.file import File
-from a2a_codemods.rewrite.layout import Listing, reindent
+from a2a_codemods.rewrite.layout import Listing, bracketed, reindent
 
 
 @dataclass
@@ -104,7 +104,15 @@ class _Entries:
             (entry.position, None if entry.dropped else entry.label + self.code_of(entry))
             for entry in self.entries
         ]
+        if self._is_ragged(following):
+            return bracketed("", self.as_list(), "", file.indent)
         return Listing(opening, items, file.indent).join(edited)
+
+    def _is_ragged(self, separators: list[str]) -> bool:
+        """Whether a new list of several lines would start in the middle of a line of entries."""
+        is_tall = any((entry.replacement or "").startswith("[\n") for entry in self.entries)
+        shares_lines = any("\n" not in separator for separator in separators[:-1])
+        return is_tall and shares_lines and "#" not in self.file.raw(self.node)
 
 
 class Arguments(_Entries):

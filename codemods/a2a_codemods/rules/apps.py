@@ -1,7 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.servers import APP_METHODS, constructed, makers
-from a2a_codemods.analysis.syntax import argument, method_name, receiver
+from a2a_codemods.analysis.syntax import argument, method_name, receiver, text_of
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import Instance, pick
 from a2a_codemods.idioms.calls import call_arguments, survey_servers
@@ -68,6 +68,8 @@ def _routes(file: File, app: cst.Call, mount: cst.Call | None) -> str:
     card_url = file.code(card_path) if card_path else None
     if is_rest and rpc_path:
         card_url = f"{file.operand(rpc_path)} + {card_url or file.text(vocabulary.CARD_PATH)}"
+        if (prefix := text_of(rpc_path)) is not None and not card_path:
+            card_url = file.text(prefix + vocabulary.CARD_PATH)
     card_routes = file.sdk("create_agent_card_routes")
     routes = [file.call(card_routes, card_code, **options, card_url=card_url)]
     if file.job.serve_0_3 and not card_path and not is_rest:

@@ -1,7 +1,8 @@
 import libcst as cst
 
+from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import is_name
+from a2a_codemods.analysis.syntax import is_name, items_of
 from a2a_codemods.analysis.uses import Use, is_written, use_of
 from a2a_codemods.idioms.fields import assigned_field, holder, may_be_none
 from a2a_codemods.rewrite.file import File
@@ -68,6 +69,29 @@ def assign(node: cst.Assign, file: File) -> str | None:
     ):
         return file.call(f"{owner}.{access.new_name}.CopyFrom", file.code(value))
     return file.call(file.support("set_field"), owner, name, file.code(value))
+
+
+@RULE.on(cst.Assign)
+def assign_several(node: cst.Assign, file: File) -> str | None:
+    """`a.status, b.status = b.status, a.status`."""
+    targets, values = items_of(node.targets[0].target) or [], items_of(node.value) or []
+    fields = [
+        (target, access)
+        for target in targets
+        if isinstance(target, cst.Attribute) and (access := field_access(file.facts, target))
+        if access.on_message and access.name not in ("bytes", "data")
+    ]
+    is_starred = file.index.find(node, cst.StarredElement)
+    if len(node.targets) > 1 or is_starred or not len(targets) == len(values) == len(fields):
+        return None
+    if not any(access.is_container or access.is_submessage for _, access in fields):
+        return None
+    triples = []
+    for (target, access), value in zip(fields, values, strict=True):
+        file.facts.slots[value] = Slot(access.owner, access.name, access.old.type)
+        owner, name = holder(file, target, access), file.text(access.new_name)
+        triples.append(f"({owner}, {name}, {file.code(value)})")
+    return file.call(file.support("set_fields"), *triples)
 
 
 @RULE.on(cst.Attribute)

@@ -1,5 +1,6 @@
 import libcst as cst
 
+from a2a_codemods.analysis.certainty import is_open_parameter
 from a2a_codemods.analysis.syntax import is_name, items_of
 from a2a_codemods.analysis.values import NONE
 from a2a_codemods.idioms.calls import call_arguments, construct, stays_on_0_3
@@ -45,6 +46,7 @@ def interfaces(file: File, arguments: Arguments, url: cst.BaseExpression) -> str
     binding = file.text(vocabulary.JSONRPC)
     if transport and not is_name(transport, "None"):
         may_be_unset = file.facts.type_of(transport) >= NONE
+        may_be_unset = may_be_unset or is_open_parameter(file.facts, transport)
         binding = (
             f"{file.operand(transport)} or {binding}" if may_be_unset else file.code(transport)
         )

@@ -67,10 +67,21 @@ def fold_conditional(node: cst.IfExp, file: File) -> str | None:
     return None
 
 
+def _guards_only_unwrapping(file: File, node: cst.If) -> bool:
+    """Whether this is `if hasattr(part, "root"): part = part.root`, now with nothing to do."""
+    match node.body.body:
+        case [cst.SimpleStatementLine(body=[cst.Assign() as assignment])] if not node.orelse:
+            is_probe = file.facts.calls(node.test, "hasattr", "isinstance")
+            return is_probe and not file.rewrite(assignment)
+    return False
+
+
 @RULE.on(cst.If)
 def fold_statement(node: cst.If, file: File) -> Replacement:
     test = _settled(file, node.test)
     is_elif = file.index.field(node) == "orelse"
+    if test is None and not is_elif and _guards_only_unwrapping(file, node):
+        return list(node.leading_lines)
     if test is None or not isinstance(node.body, cst.IndentedBlock):
         return None
     if is_elif and test:

@@ -1,6 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.library import COLLECTORS, PASS_THROUGH, PICKERS
+from a2a_codemods.analysis.records import enum_values
 from a2a_codemods.analysis.syntax import (
     argument,
     is_name,
@@ -25,6 +26,7 @@ from a2a_codemods.analysis.values import (
     FOREIGN,
     STR,
     Box,
+    Class,
     External,
     Instance,
     Json,
@@ -192,6 +194,8 @@ def _is_text_argument(file: File, node: cst.BaseExpression, given: cst.CSTNode, 
     call = file.index.call_taking(given)
     if not call or is_shown(file.facts, given):
         return False
+    if classes := pick(file.facts.type_of(call.func), Class):
+        return given is node and enum_values(file.facts, classes[0].scope) >= STR
     if file.facts.calls(call, "len"):
         return given is node
     if file.facts.calls(call, "isinstance"):

@@ -1,5 +1,6 @@
 import libcst as cst
 
+from a2a_codemods.analysis.records import enum_values
 from a2a_codemods.analysis.syntax import argument, is_name, key_of, method_name, text_of
 from a2a_codemods.analysis.uses import Use, handlers_around, is_tested, use_of
 from a2a_codemods.analysis.values import NONE, Sdk
@@ -146,3 +147,10 @@ def truth(node: cst.BaseExpression, file: File) -> str | None:
     if type_ - NONE == {Sdk("TaskState")} and is_tested(file.facts, node):
         return f"{file.rest(node, atomic=True)} is not None"
     return None
+
+
+@RULE.on(cst.ClassDef)
+def own_enum(node: cst.ClassDef, file: File) -> None:
+    """An Enum of the project's, whose values are states or roles."""
+    if enum := int_enum(enum_values(file.facts, file.facts.scopes[node])):
+        file.differs(node, f"a {enum} is now a number, so these members do not go by its text")

@@ -101,6 +101,10 @@ def read(node: cst.Attribute, file: File) -> str | None:
         return None
     if access.name in ("error", "root"):
         return file.code(node.value)
+    if access.name == "code" and isinstance(node.value, cst.Call) and not node.value.args:
+        field = OLD[file.facts.symbol(node.value.func)].fields.get("code")
+        if field and field.default:
+            return str(field.default)
     status = "rest_status" if file.job.derive(_has_rest_client) else "http_status"
     function = {"code": "error_code", "status_code": status}.get(access.name)
     if access.name == "message" and access.owners & changes.CLIENT_ERRORS:

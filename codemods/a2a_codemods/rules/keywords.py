@@ -10,8 +10,8 @@ from a2a_codemods.analysis.syntax import (
     receiver,
 )
 from a2a_codemods.analysis.uses import handlers_around
-from a2a_codemods.analysis.values import ANYTHING, Box
-from a2a_codemods.rewrite.arguments import dict_entries
+from a2a_codemods.analysis.values import ANYTHING, Box, SdkName, boxes
+from a2a_codemods.rewrite.arguments import Arguments, dict_entries
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
@@ -137,3 +137,24 @@ def validation(node: cst.Call, file: File) -> str | None:
     ):
         return None
     return f"{file.code(receiver(node))}(**{file.operand(node.args[0].value)})"
+
+
+@RULE.on(cst.Call)
+def bound_constructor(node: cst.Call, file: File) -> str | None:
+    """`partial(Message, ...)`, and each call of what that gives."""
+    facts = file.facts
+    bound = boxes(facts.type_of(node.func) | facts.type_of(node), "bound")
+    names = {box.origin.name for box in bound if isinstance(box.origin, SdkName)}
+    is_binding = facts.calls(node, "functools.partial")
+    if len(names) != 1 or not (is_binding or boxes(facts.type_of(node.func), "bound")):
+        return None
+    if not changes.is_message(model := names.pop()):
+        return None
+    arguments = Arguments(file, node, [])
+    arguments.drop("kind")
+    for key in arguments.names:
+        if _is_plain_field(model, key):
+            arguments.rename(key, OLD[model].field_named(key) or key)
+        else:
+            file.manual(node, f"`{key}` has changed; call {model} itself, in a function")
+    return arguments.render()

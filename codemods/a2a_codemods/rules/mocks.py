@@ -89,6 +89,9 @@ def mocked_model(node: cst.Call, file: File) -> str | None:
         }
         if values:
             return as_constructor(file, node, model, values)
+        if model == "AgentCard":
+            # Its URL, transport and version are read from its first interface.
+            return f"{file.sdk(model)}(supported_interfaces=[{file.sdk('AgentInterface')}()])"
         return f"{file.sdk(changes.successor(model) or model)}()"
     spec = file.facts.symbol(mocks.spec_of(node))
     if OLD[spec].kind == "model":

@@ -89,15 +89,21 @@ def mapped(node: cst.Call, file: File) -> str | None:
     return None
 
 
-@RULE.on(cst.GeneratorExp)
-def unwrapped_in_a_loop(node: cst.GeneratorExp, file: File) -> str | None:
+@RULE.on(cst.GeneratorExp, cst.ListComp)
+def unwrapped_in_a_loop(node: cst.GeneratorExp | cst.ListComp, file: File) -> str | None:
     """`for inner in (part.root for part in parts)` can go over the parts themselves."""
     loop, item = node.for_in, file.rewritten(node.elt)
     is_plain = not (loop.ifs or loop.inner_for_in or loop.asynchronous)
     is_idle = item is not node.elt and item.deep_equals(loop.target)
-    return (
-        file.code(loop.iter) if is_plain and is_idle and file.index.field(node) == "iter" else None
-    )
+    if not is_plain or not is_idle:
+        return None
+    if isinstance(node, cst.GeneratorExp):
+        return file.code(loop.iter) if file.index.field(node) == "iter" else None
+    if isinstance(loop.iter, cst.Tuple | cst.List) and (code := file.code(loop.iter))[0] in "([":
+        return f"[{code[1:-1]}]"
+    homes = (file.facts.scopes.get(outer) for outer in file.index.lineage(node))
+    is_shadowed = any("list" in home.names and not home.is_class for home in homes if home)
+    return None if is_shadowed else file.call("list", file.code(loop.iter))
 
 
 @RULE.on(cst.Attribute)

@@ -1,7 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.syntax import find, is_name, path_of, text_of, walk
-from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.analysis.uses import Use, is_written, use_of
 from a2a_codemods.analysis.values import Json, pick
 from a2a_codemods.idioms.enums import enum_member, int_enum
 from a2a_codemods.idioms.fields import has_field
@@ -37,6 +37,8 @@ RULE = Rule(
 )
 
 _JSON_CLASSES = {"str", "int", "bool", "list", "dict"}
+# Where a name is no read of a variable.
+_LABELS = ("attr", "keyword", "key", "name")
 
 
 class _UnsupportedPattern(Exception):
@@ -121,6 +123,10 @@ class _Case:
         if not successor or model in changes.SCHEMES | changes.ENVELOPES.keys():
             raise _UnsupportedPattern
         fields = self._fields(node, model, subject or "")
+        aliases = [name for name, value in self.converted.items() if value == subject]
+        if aliases and not capture and isinstance(file.index.parent(node), cst.MatchCase):
+            del self.converted[aliases[0]]
+            capture = f" as {aliases[0]}"
         return f"{file.renamed(node.cls, successor)}({', '.join(fields)}){capture}"
 
     def _needs_subject(self, node: cst.MatchClass, model: str) -> bool:
@@ -188,12 +194,19 @@ class _Case:
             value = self._as_dict(variable, variable, key) if is_struct else variable
             if key == "bytes":
                 value = f"{file.member('base64', 'b64encode')}({value}).decode()"
-            if old.optional:
+            if old.optional and (new.presence or not self._is_only_tested(variable)):
                 value = f"{value} if {is_set} else None" if new.presence else f"{value} or None"
             self._after(variable, value)
         elif old.optional and isinstance(pattern, cst.MatchClass | cst.MatchSequence):
             self.guards.append(is_set)
         return f"{name}={self.pattern(pattern, f'{subject}.{name}' if subject else None)}"
+
+    def _is_only_tested(self, variable: str) -> bool:
+        """Whether None and an empty value come to the same, wherever a variable is read."""
+        index = self.file.index
+        names = index.find(index.scope(self.body), cst.Name)
+        reads = (n for n in names if n.value == variable and index.field(n) not in _LABELS)
+        return all(use_of(self.file.facts, read) in (Use.TESTED, Use.DEFAULTED) for read in reads)
 
     def _json(self, pattern: cst.MatchPattern, struct: str, field: str, path: str = "") -> None:
         """A struct matches no pattern, so what is asked of the value at `path` becomes guards."""

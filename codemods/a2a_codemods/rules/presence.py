@@ -159,12 +159,16 @@ def defaulted_message(node: cst.BooleanOperation, file: File) -> str | None:
     if not access or not access.is_submessage or not isinstance(subject, cst.Attribute):
         return None
     is_model = OLD[access.old.bare_type].kind == "model"
-    if not is_model or use_of(file.facts, subject) is not Use.DEFAULTED:
+    is_guard = isinstance(node.operator, cst.And) and not is_tested(file.facts, node)
+    if not is_model or not (is_guard or use_of(file.facts, subject) is Use.DEFAULTED):
         return None
     if not is_repeatable(subject.value):
         return None
     owner = holder(file, subject, access)
     is_set = has_field(file, owner, access.new_name)
+    if is_guard:
+        value = file.code(node.right)
+        return f"{f'({value})' if ' if ' in value else value} if {is_set} else None"
     return f"{owner}.{access.new_name} if {is_set} else {file.code(node.right)}"
 
 

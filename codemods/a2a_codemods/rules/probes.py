@@ -111,6 +111,9 @@ def _probe(file: File, subject: cst.BaseExpression, name: str) -> _Probe | None:
         return _Probe(f"hasattr({file.support('to_v03')}({file.code(subject)}), {file.text(name)})")
     if not has(strangers, Instance) and strangers.isdisjoint(FOREIGN | ANYTHING):
         return _Probe(class_test(file, subject, having))
+    if name == "root":
+        # What follows reads the value itself for its `.root`, which suits nothing but the SDK's.
+        return _Probe(class_test(file, subject, having))
     changed = {cls for cls in models if cls in having or not answers_alike(cls)}
     if changed == having:
         return _Probe("True", class_test(file, subject, having))
@@ -160,8 +163,6 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
     with facts.assuming(subject, type_ - ANYTHING if probe and probe.is_sdk else type_):
         value = _probed_value(file, node, attribute, probe.test if probe else None)
     if value is None or not probe or not probe.is_sdk:
-        return value
-    if name == "root" and value == file.code(subject) and default and default.deep_equals(subject):
         return value
     value = f"({value})" if " if " in value else value
     return f"{value} if {probe.is_sdk} else {file.raw(file.with_children_rewritten(node))}"

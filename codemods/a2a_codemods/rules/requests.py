@@ -1,12 +1,15 @@
 import libcst as cst
 
+from a2a_codemods.analysis.certainty import is_certain, is_open_parameter
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import argument, is_name, items_of, key_of, method_name
-from a2a_codemods.analysis.uses import is_written
-from a2a_codemods.analysis.values import NONE
+from a2a_codemods.analysis.origins import assigned_value
+from a2a_codemods.analysis.syntax import argument, base_of, is_name, items_of, key_of, method_name
+from a2a_codemods.analysis.uses import compared_with, is_written
+from a2a_codemods.analysis.values import BOOL, NONE
 from a2a_codemods.idioms.calls import call_arguments, call_id, construct
 from a2a_codemods.idioms.classes import negated
 from a2a_codemods.idioms.fields import assigned_field
+from a2a_codemods.idioms.losses import makes_all_its_messages
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -122,10 +125,22 @@ def _invert_blocking(file: File, arguments: Arguments) -> None:
     elif blocking:
         opposite = (
             f"{file.operand(blocking)} is False"
-            if file.facts.type_of(blocking) >= NONE
+            if file.facts.type_of(blocking) >= NONE or is_open_parameter(file.facts, blocking)
             else negated(file.code(blocking))
         )
         arguments.put("return_immediately", opposite, instead_of="blocking")
+
+
+def _may_be_unset(file: File, read: cst.Attribute) -> bool:
+    """Whether the configuration that is read may say nothing of `blocking`."""
+    facts = file.facts
+    calls = facts.everywhere(cst.Call)
+    made = (call for call in calls if facts.symbol(call.func) == "MessageSendConfiguration")
+    if any(facts.type_of(argument(call, None, "blocking")) != BOOL for call in made):
+        return True
+    source = assigned_value(facts, base_of(read))
+    is_made_here = isinstance(source, cst.Call) and facts.symbol(source.func)
+    return not is_made_here and not file.job.derive(makes_all_its_messages)
 
 
 @RULE.on(cst.Attribute)
@@ -138,7 +153,8 @@ def read(node: cst.Attribute, file: File) -> str | None:
         "TaskPushNotificationConfig", "push_notification_config"
     ):
         return file.code(node.value)
-    if access.is_of(envelopes, "method") and len(access.owners) == 1:
+    is_one_class = len(access.owners) == 1
+    if access.is_of(envelopes, "method") and is_one_class and is_certain(file.facts, node.value):
         return file.text(str(access.old.default))
     if access.is_of(envelopes, "id"):
         if identifier := call_id(file, node.value):
@@ -146,6 +162,8 @@ def read(node: cst.Attribute, file: File) -> str | None:
         file.manual(node, "a request no longer has a JSON-RPC id; any `id` it has is the task's")
         return file.raw(node)
     if access.is_of("MessageSendConfiguration", "blocking"):
+        if not is_name(compared_with(file.facts, node), "False") and _may_be_unset(file, node):
+            file.differs(node, "an unset `blocking` now reads as True, which is what it meant")
         return f"not {file.operand(node.value)}.return_immediately"
     if access.is_of("PushNotificationAuthenticationInfo", "schemes"):
         return f"[{file.operand(node.value)}.scheme]"

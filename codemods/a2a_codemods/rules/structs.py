@@ -14,7 +14,9 @@ from a2a_codemods.analysis.uses import (
 from a2a_codemods.analysis.values import (
     FLOAT,
     FRACTION,
+    KEYS,
     NONE,
+    NOT_JSON,
     NUMBER,
     STR,
     Box,
@@ -27,7 +29,7 @@ from a2a_codemods.analysis.values import (
     sdk_names,
 )
 from a2a_codemods.idioms.fields import assigned_field, has_field, holder
-from a2a_codemods.idioms.losses import is_struct_slot
+from a2a_codemods.idioms.losses import is_struct_slot, makes_all_its_messages
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -59,10 +61,6 @@ RULE = Rule(
 )
 
 _EXACT_INTEGERS = 2**53
-_NOT_JSON = (
-    *("datetime.date", "datetime.date.today", "datetime.datetime", "datetime.datetime.now"),
-    *("decimal.Decimal", "pathlib.Path", "uuid.uuid4", "set"),
-)
 
 
 def changed_origins(job: Job) -> set[cst.CSTNode]:
@@ -166,7 +164,12 @@ def write(node: cst.BaseExpression, file: File) -> None:
     elif any(number.is_integer() for number in numbers if isinstance(number, float)):
         file.differs(node, "a float such as 2.0 cannot be told from 2 here, and is read back as 2")
     made = (value for d in displays for value in keyed_values(d).values())
-    is_foreign = boxes(held, "set") or any(facts.calls(value, *_NOT_JSON) for value in made)
+    is_foreign = held >= NOT_JSON or boxes(held, "set") or any(facts.calls(v, "set") for v in made)
+    if any(facts.read(table, KEYS) == NUMBER for table in boxes(held, "dict")):
+        file.manual(node, "the keys of metadata and data must now be strings")
+    rows = (row for row in boxes(held, "tuple") if isinstance(row.origin, cst.Tuple))
+    if any(rows) and file.job.derive(makes_all_its_messages):
+        file.differs(node, "a tuple in this is read back as a list")
     if (
         is_foreign
         or has(held, Instance, Function)

@@ -21,6 +21,14 @@ def set_field(message: ProtoMessage, field: str, value: Any) -> None:
     message.MergeFrom(replacement)
 
 
+def set_fields(*assignments: tuple[ProtoMessage, str, Any]) -> None:
+    """`a.x, b.y = v, w`: every value is taken before any field is changed."""
+    taken = [type(message)(**{field: value}) for message, field, value in assignments]
+    for (message, field, _), replacement in zip(assignments, taken, strict=True):
+        message.ClearField(field)
+        message.MergeFrom(replacement)
+
+
 def set_slice(items: Any, where: slice, values: Iterable[Any]) -> None:
     """`items[where] = values`, for a message's list of messages."""
     changed = list(items)

@@ -137,6 +137,8 @@ def _v03_rest_member(key: str, value: Any) -> Any:
         return value
     renamed = {"parts": "content"} if "messageId" in value else {}
     old = {renamed.get(name, name): _v03_rest_member(name, item) for name, item in value.items()}
+    if key == "status":
+        old.pop("timestamp", None)
     return {**old, "final": True} if key == "statusUpdate" and is_final(value) else old
 
 
