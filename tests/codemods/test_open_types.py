@@ -219,3 +219,8 @@ def test_containers_that_hold_one_another_are_searched_in_bounded_time():
     lines = [f"{name} = {{'task': task()}}" for name in tables]
     lines += [f"{one}['{other}'] = {other}" for one in tables for other in tables]
     assert migrate_source(PRELUDE + "\n".join([*lines, "print(t0)\n"])).findings
+
+
+def test_a_method_of_a_list_is_no_field_of_an_event():
+    source = f"{PRELUDE}globals()['keep'](chunk())\ndef add(events):\n    events.append(1)\n"
+    assert TODO not in migrate_source(source).code

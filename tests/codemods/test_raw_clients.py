@@ -144,3 +144,21 @@ def test_the_converters_have_the_translators_tables():
     assert {old: new for new, old in wire_replies._V03_FILE_KEYS.items()} == vocabulary.FILE_MEMBERS
     schemes = {old: new for new, old in wire_cards._V03_SCHEME_TYPES.items()}
     assert schemes == vocabulary.SCHEME_TYPES
+
+
+@pytest.mark.parametrize(("flag", "is_marked"), [("False", True), ("True", False)])
+def test_a_printed_event_is_marked_if_it_may_have_had_a_false_flag(flag, is_marked):
+    code = migrate(
+        "from a2a.types import TaskArtifactUpdateEvent",
+        f"TaskArtifactUpdateEvent(artifact=other, last_chunk={flag})",
+        f"for line in httpx.post(url, json={STREAM}).iter_lines():",
+        "    event = json.loads(line[5:])",
+        "    print(event)",
+    ).code
+    assert ("`lastChunk` that is false" in code) == is_marked
+
+
+def test_a_rest_status_has_no_timestamp_as_in_0_3():
+    status = {"state": "TASK_STATE_WORKING", "timestamp": "2025-01-01T00:00:00Z"}
+    reply = wire_replies.v03_rest_reply({"task": {"id": "t", "status": status}})
+    assert reply["task"]["status"] == {"state": "TASK_STATE_WORKING"}

@@ -7,16 +7,14 @@ import libcst as cst
 
 from a2a_codemods.analysis import mocks, wire
 from a2a_codemods.analysis.annotations import Annotations, refine, sdk_type
+from a2a_codemods.analysis.callbacks import call_back, expected_calls
 from a2a_codemods.analysis.facts import Facts, Slot
-from a2a_codemods.analysis.library import WIDEST_ROW, Library
+from a2a_codemods.analysis.library import Library
 from a2a_codemods.analysis.members import Members
 from a2a_codemods.analysis.records import instance
-from a2a_codemods.analysis.stand_ins import expected_calls
 from a2a_codemods.analysis.syntax import (
     argument,
     declared_fields,
-    is_name,
-    keyed_values,
     method_name,
     name_arguments,
     parameters_of,
@@ -25,7 +23,9 @@ from a2a_codemods.analysis.syntax import (
 )
 from a2a_codemods.analysis.values import (
     BASES,
+    DECLARED,
     FOREIGN,
+    GIVEN,
     RETURNS,
     STR,
     SUBCLASSES,
@@ -59,9 +59,6 @@ from a2a_codemods.analysis.values import (
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD, Signature
 
-# The cell of a parameter that holds its annotation, and the one that holds what callers pass.
-DECLARED = ("declared",)
-GIVEN = ("given",)
 TYPE_ADAPTERS = ("pydantic.TypeAdapter", "pydantic.type_adapter.TypeAdapter")
 
 
@@ -128,37 +125,12 @@ class Calls:
             only(*pick(given, Function), *boxes(given, "getter")), [self.facts.iterate(given)]
         )
         if not self.library.follows(call):
-            self._call_back(call)
+            call_back(self.facts, self.members, self.apply, call)
             self.facts.unfollowed.add(call)
         if method.startswith("assertRaises") and (raised := self.facts.symbol(argument(call, 0))):
             return self.facts.box("raised", call, only(Sdk(raised)))
         # A URL or a response that goes in is still that on the way out.
         return only(*pick(given, Text), *(value for value in pick(given, Wire) if value.encoded))
-
-    def _call_back(self, call: cst.Call) -> None:
-        """`schedule(function, a, b)` and `schedule(function, args=(a, b))` call it with a and b."""
-        for position, arg in enumerate(call.args):
-            function = only(*pick(self.facts.type_of(arg.value), Function))
-            if not function:
-                continue
-            rest = call.args[position + 1 :]
-            given = [self.facts.type_of(a.value) for a in rest if not a.keyword and not a.star]
-            if packed := self.facts.type_of(argument(call, None, "args")):
-                given = [self.members.item(packed, at) for at in range(WIDEST_ROW)]
-            self.apply(function, given)
-            named = {
-                k: v
-                for a in rest
-                if is_name(a.keyword, "kwargs")
-                for k, v in keyed_values(a.value).items()
-            }
-            named |= {a.keyword.value: a.value for a in rest if a.keyword and not packed}
-            for each in pick(function, Function):
-                assert isinstance(each.scope.node, cst.FunctionDef | cst.Lambda)
-                for parameter in parameters_of(each.scope.node):
-                    self.facts.write(
-                        parameter, GIVEN, self.facts.type_of(named.get(parameter.name.value))
-                    )
 
     def _call(self, callee: Value, call: cst.Call) -> Type:
         match callee:

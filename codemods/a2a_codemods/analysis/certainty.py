@@ -10,13 +10,14 @@ from collections.abc import Iterable
 
 import libcst as cst
 
-from a2a_codemods.analysis.calls import DECLARED, GIVEN
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.origins import last_store, reaching_stores
 from a2a_codemods.analysis.syntax import declared_fields, items_of, path_of, text_of
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import (
     ANYTHING,
+    DECLARED,
+    GIVEN,
     ITEMS,
     Box,
     Class,

@@ -72,6 +72,8 @@ class Likeness:
             return isinstance(read.owner, cst.Name) and "TaskState" in self.escaped
         if read.name not in self.names or any(self._may_have(v, read.name) for v in owner):
             return False
+        if self.facts.index.field(read.node) == "func" and read.name not in _MODEL_METHODS:
+            return False
         if (owner >= FOREIGN and not self.escaped) or self._continues_a_chain(read):
             return False
         reads = self._reads_of(read.owner) or [read]

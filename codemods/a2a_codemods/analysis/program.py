@@ -7,7 +7,6 @@ from typing import Protocol
 
 import libcst as cst
 
-from a2a_codemods.analysis.calls import DECLARED
 from a2a_codemods.analysis.deductions import deduce
 from a2a_codemods.analysis.facts import Facts, ParsedModule
 from a2a_codemods.analysis.members import external_member
@@ -15,6 +14,7 @@ from a2a_codemods.analysis.statements import Statements
 from a2a_codemods.analysis.syntax import parameters_of
 from a2a_codemods.analysis.values import (
     BASES,
+    DECLARED,
     ITEMS,
     RETURNS,
     STARS,

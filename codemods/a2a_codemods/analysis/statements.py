@@ -7,7 +7,6 @@ from libcst.helpers import get_full_name_for_node
 
 from a2a_codemods.analysis import mocks, wire
 from a2a_codemods.analysis.annotations import refine, sdk_type
-from a2a_codemods.analysis.calls import DECLARED, GIVEN
 from a2a_codemods.analysis.expressions import SETTER, Expressions, Modules
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.narrowing import TESTED, Environment, merge
@@ -15,6 +14,8 @@ from a2a_codemods.analysis.records import instance
 from a2a_codemods.analysis.syntax import parameters_of, path_of, text_of
 from a2a_codemods.analysis.values import (
     BASES,
+    DECLARED,
+    GIVEN,
     ITEMS,
     NONE,
     RETURNS,

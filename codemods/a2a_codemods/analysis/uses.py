@@ -5,10 +5,9 @@ import re
 
 import libcst as cst
 
-from a2a_codemods.analysis.calls import DECLARED
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import find, is_name, method_name, receiver
-from a2a_codemods.analysis.values import FOREIGN, NONE, STR, UNKNOWN, Function, Type, pick
+from a2a_codemods.analysis.values import DECLARED, FOREIGN, NONE, STR, UNKNOWN, Function, Type, pick
 
 _LOG_METHODS = re.compile(r"debug|info|warn(ing)?|error|exception|critical|log")
 _PRINTERS = {

@@ -223,3 +223,6 @@ WRAPPERS = ("wrappers",)
 STARS = ("star imports",)
 # The SDK model that a mock is used as.
 STANDS_FOR = ("stands for",)
+# The cell of a parameter that holds its annotation, and the one that holds what callers pass.
+DECLARED = ("declared",)
+GIVEN = ("given",)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from a2a_codemods.analysis.calls import DECLARED, GIVEN
 from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.origins import passed_values
 from a2a_codemods.analysis.syntax import (
@@ -17,7 +16,9 @@ from a2a_codemods.analysis.syntax import (
 )
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import (
+    DECLARED,
     FLOAT,
+    GIVEN,
     ITEMS,
     NONE,
     UNKEYED,

@@ -1,6 +1,5 @@
 import libcst as cst
 
-from a2a_codemods.analysis.calls import DECLARED
 from a2a_codemods.analysis.syntax import (
     alternatives,
     argument,
@@ -10,7 +9,7 @@ from a2a_codemods.analysis.syntax import (
     path_of,
 )
 from a2a_codemods.analysis.uses import compared_with
-from a2a_codemods.analysis.values import UNKNOWN, SdkName, boxes, has, pick, sdk_names
+from a2a_codemods.analysis.values import DECLARED, UNKNOWN, SdkName, boxes, has, pick, sdk_names
 from a2a_codemods.idioms.classes import MERGED, class_of, names_it_directly
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule

@@ -3,7 +3,6 @@ from typing import NamedTuple
 import libcst as cst
 
 from a2a_codemods.analysis.annotations import sdk_type
-from a2a_codemods.analysis.calls import GIVEN
 from a2a_codemods.analysis.certainty import possible_type
 from a2a_codemods.analysis.fields import possible_access, unwrapped
 from a2a_codemods.analysis.members import Members
@@ -19,6 +18,7 @@ from a2a_codemods.analysis.uses import is_mutated, is_shown
 from a2a_codemods.analysis.values import (
     ANYTHING,
     FOREIGN,
+    GIVEN,
     NONE,
     UNKNOWN,
     Box,

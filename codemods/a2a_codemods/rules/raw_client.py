@@ -7,9 +7,10 @@ from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.servers import canned_replies
 from a2a_codemods.analysis.syntax import is_name, keyed_values, method_name, text_of
-from a2a_codemods.analysis.uses import compared_with, is_shown
+from a2a_codemods.analysis.uses import compared_with, is_logged, is_serialized, is_shown
 from a2a_codemods.analysis.values import Text, Value, Wire, pick
 from a2a_codemods.idioms.calls import survey_servers
+from a2a_codemods.idioms.losses import losses
 from a2a_codemods.project.filter import is_test
 from a2a_codemods.raw.boundary import convert
 from a2a_codemods.raw.headers import with_version
@@ -64,6 +65,7 @@ _RESPELLED = {
 }
 _MCP_METHODS = ("tools/", "resources/", "prompts/", "tasks/result")
 _MCP_RESULTS = ("content", "contents", "tools", "resources", "prompts", "serverInfo")
+_WHOLE_EVENTS = ("Envelope", "Event", "TaskArtifactUpdateEvent")
 _REMEDY = "port it, or use TranslatingTransport"
 
 
@@ -260,6 +262,19 @@ def stray_literal(node: cst.SimpleString | cst.FormattedString, file: File) -> N
             file.manual(node, f"1.0 callers send {name}; handle both, or use DualStackMiddleware")
         elif "/v1/message:" in text.value or _is_unconverted_method(file.job, text):
             file.manual(node, f"this is 0.3, and could not be followed to a request; {_REMEDY}")
+
+
+@RULE.on(cst.Name, cst.Subscript)
+def dumped_event(node: cst.BaseExpression, file: File) -> None:
+    """Nothing in a 1.0 event says whether a flag was false or was never set."""
+    facts = file.facts
+    events = [value for value in pick(facts.type_of(node), Wire) if value.shape in _WHOLE_EVENTS]
+    requests = [facts.requests[event.request] for event in events if not event.encoded]
+    if not any(op.streams for request in requests if not request.rest for op in request.operations):
+        return
+    is_dumped = (is_shown(facts, node) or is_serialized(facts, node)) and not is_logged(facts, node)
+    if is_dumped and not file.job.derive(losses).false.isdisjoint({"append", "last_chunk"}):
+        file.differs(node, "1.0 leaves out an `append` or a `lastChunk` that is false")
 
 
 def _is_unconverted_method(job: Job, text: Text) -> bool:
