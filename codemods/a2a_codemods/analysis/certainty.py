@@ -5,6 +5,7 @@ else does: a library may call the function too. A rewrite that drops a test, or 
 constant, needs more: an annotation, the SDK's own types, an isinstance test, or every caller.
 """
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -44,6 +45,7 @@ _SCALAR_MAKERS = ("str", "repr", "int", "float", "bool", "len")
 _HANDING_ON = ("list", "tuple", "sorted", "reversed", "enumerate", "zip", "iter", "next", "anext")
 
 
+@functools.lru_cache(maxsize=1024)
 def relatives(type_: Type) -> Type:
     """Every class of each family that this type has one of."""
     names = sdk_names(type_)

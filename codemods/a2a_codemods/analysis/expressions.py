@@ -196,7 +196,7 @@ class Expressions:
         if node in self.facts.widened:
             type_ |= self.facts.widened[node]
         narrowed = self.environment.get(path, type_)
-        if path + DOUBTED in self.environment:
+        if narrowed is not type_ and path + DOUBTED in self.environment:
             narrowed |= type_ & NONE
         if path + TESTED in self.environment:
             self.facts.tested.add(node)

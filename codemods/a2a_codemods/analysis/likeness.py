@@ -67,10 +67,13 @@ class Likeness:
 
     def is_lost_model(self, read: Read) -> bool:
         """Whether the owner passes for a model whose field, read this way, has changed."""
+        if read.name not in self.names and read.name != "value":
+            return False
         owner = self.facts.type_of(read.owner)
-        if read.name == "value" and is_vague(owner) and "value" not in self.own_attributes:
-            return isinstance(read.owner, cst.Name) and "TaskState" in self.escaped
-        if read.name not in self.names or any(self._may_have(v, read.name) for v in owner):
+        if read.name == "value":
+            is_untyped = type(read.owner) is cst.Name and is_vague(owner)
+            return is_untyped and "TaskState" in self.escaped and "value" not in self.own_attributes
+        if any(self._may_have(v, read.name) for v in owner):
             return False
         if self.facts.index.field(read.node) == "func" and read.name not in _MODEL_METHODS:
             return False
@@ -84,7 +87,7 @@ class Likeness:
             self._is_likely(model, words, is_foreign=owner >= FOREIGN)
             and self._changes(model, read)
             for model in _MODELS
-            if self._explains(model, reads)
+            if self._has(model, read) and self._explains(model, reads)
         )
 
     def is_lost_state(self, node: cst.BaseExpression) -> bool:

@@ -13,7 +13,7 @@ from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.origins import reaching_stores
 from a2a_codemods.analysis.syntax import argument, is_name, path_of, text_of
 from a2a_codemods.analysis.uses import compared_with, handlers_around
-from a2a_codemods.analysis.values import Instance, Mock, Sdk, Type, has, sdk_names
+from a2a_codemods.analysis.values import Instance, Mock, Type, has, sdk_names
 from a2a_codemods.sdk.facts import OLD
 
 
@@ -25,10 +25,8 @@ def widen(facts: Facts) -> None:
             asked.append(call.args[0].value)
     for variable in asked:
         type_ = facts.type_of(variable)
-        if not has(type_, Sdk) or not path_of(variable):
-            continue
         family = relatives(type_)
-        if family <= type_ or not _expects_more(facts, variable, family):
+        if family <= type_ or not path_of(variable) or not _expects_more(facts, variable, family):
             continue
         if is_certain(facts, variable):
             continue

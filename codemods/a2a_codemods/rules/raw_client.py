@@ -268,6 +268,8 @@ def stray_literal(node: cst.SimpleString | cst.FormattedString, file: File) -> N
 def dumped_event(node: cst.BaseExpression, file: File) -> None:
     """Nothing in a 1.0 event says whether a flag was false or was never set."""
     facts = file.facts
+    if not facts.requests:
+        return
     events = [value for value in pick(facts.type_of(node), Wire) if value.shape in _WHOLE_EVENTS]
     requests = [facts.requests[event.request] for event in events if not event.encoded]
     if not any(op.streams for request in requests if not request.rest for op in request.operations):

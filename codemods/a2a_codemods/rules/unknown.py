@@ -49,7 +49,7 @@ def untraced(node: cst.Attribute, file: File) -> None:
         _flag(file, inner.value, f".{inner.attr.value}.{node.attr.value}")
     elif file.job.derive(_suspects).is_suspect(node):
         _flag(file, inner, f".{node.attr.value}")
-    elif not _is_marked_further_out(file, node):
+    else:
         _mark_if_lost(file, node)
 
 
@@ -64,7 +64,9 @@ def _is_marked_further_out(file: File, node: cst.Attribute) -> bool:
 
 def _mark_if_lost(file: File, node: cst.Attribute | cst.Call) -> None:
     suspects, read = file.job.derive(_suspects), read_of(file.facts, node)
-    if read and suspects.uses_sdk and suspects.likeness.is_lost_model(read):
+    if not read or not suspects.uses_sdk or not suspects.likeness.is_lost_model(read):
+        return
+    if isinstance(node, cst.Call) or not _is_marked_further_out(file, node):
         _flag(file, read.owner, f".{read.name}")
 
 
