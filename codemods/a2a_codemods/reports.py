@@ -42,9 +42,10 @@ def sites(changes: Sequence[Change], *, written: bool) -> list[Site]:
         moved = change.changed and not written
         cells = {finding.cell for finding in change.findings} if moved else ()
         lines = {cell: _original_lines(change, cell) for cell in cells}
+        path = shown(change.path) if change.findings else ""
         for finding in change.findings:
             line = lines.get(finding.cell, {}).get(finding.line, finding.line)
-            found.append(Site(shown(change.path), replace(finding, line=line)))
+            found.append(Site(path, replace(finding, line=line)))
     return sorted(set(found), key=lambda site: (site.path, site.finding.cell, site.finding))
 
 

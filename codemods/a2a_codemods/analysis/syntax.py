@@ -20,22 +20,28 @@ _LAYOUT = re.compile(
     r".*whitespace.*|.*lines.*|[lr](par|brace|bracket)|.*(comma|colon)|header|footer|dot|equal"
     r"|operator|asynchronous|relative|separator"
 )
+_SEQUENCES = (tuple, list)
+_LEAVES = (cst.Name, cst.SimpleString, cst.Integer)
 
 
 @functools.cache
 def code_fields(node_type: type[cst.CSTNode]) -> tuple[str, ...]:
+    if node_type in _LEAVES:
+        return ()
     names = (field.name for field in dataclasses.fields(node_type))
     return tuple(name for name in names if not _LAYOUT.fullmatch(name))
 
 
-def children(node: cst.CSTNode) -> Iterator[tuple[str, cst.CSTNode]]:
+def children(node: cst.CSTNode) -> list[tuple[str, cst.CSTNode]]:
+    found: list[tuple[str, cst.CSTNode]] = []
     for field in code_fields(type(node)):
         value = getattr(node, field)
-        if type(value) in (tuple, list):
+        if isinstance(value, _SEQUENCES):
             for item in value:
-                yield field, item
+                found.append((field, item))
         elif hasattr(value, "with_changes"):
-            yield field, value
+            found.append((field, value))
+    return found
 
 
 def walk(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
@@ -62,6 +68,7 @@ class Index:
 
     def __init__(self) -> None:
         self.places: dict[cst.CSTNode, Place] = {}
+        self._ends: dict[cst.CSTNode, int] = {}
         self._by_class: dict[type, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
 
     def add(self, root: cst.CSTNode) -> None:
@@ -80,9 +87,10 @@ class Index:
 
     def end(self, node: cst.CSTNode) -> int:
         """The order of the last node inside this one."""
-        while inner := list(children(node)):
-            node = inner[-1][1]
-        return self.order(node)
+        if node not in self._ends:
+            inner = children(node)
+            self._ends[node] = self.end(inner[-1][1]) if inner else self.order(node)
+        return self._ends[node]
 
     def find(self, root: cst.CSTNode, node_type: type[Node]) -> list[Node]:
         """The nodes of one class within a node, found without walking it."""

@@ -64,6 +64,7 @@ class Layout:
         self.submodule = functools.cache(self._find_submodule)
         self._enclosing_root = functools.cache(self._find_enclosing_root)
         self._is_imported_from = functools.cache(self._find_import_from)
+        self._files_under = functools.cache(self._find_files_under)
         self._parents = functools.cache(lambda folder: (folder, *folder.parents))
         pending = list(texts)
         while pending:
@@ -175,8 +176,11 @@ class Layout:
             if link.names is None or names & link.names:
                 yield importer
         if path.name == "conftest.py":
-            tests = (t for t in self.texts if path.parent in self._parents(t.parent))
+            tests = self._files_under(path.parent)
             yield from (test for test in tests if any(name in self.texts[test] for name in names))
+
+    def _find_files_under(self, folder: Path) -> list[Path]:
+        return [path for path in self.texts if folder in self._parents(path.parent)]
 
     def support_location(self, path: Path, migrated: Container[Path]) -> SupportLocation:
         """An import of the support module that works however the module is shown to be loaded.

@@ -1,7 +1,6 @@
 """One run of the command: from the paths named to the changes that they need."""
 
 import os
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
@@ -20,6 +19,7 @@ from a2a_codemods.project import files, lines, notebooks, requirements
 from a2a_codemods.project.discovery import discover
 from a2a_codemods.project.filter import mentions_a2a
 from a2a_codemods.project.layout import Layout, SupportLocation
+from a2a_codemods.project.tuning import tune_process
 from a2a_codemods.rewrite import support
 
 _WORTH_A_PROCESS = 10
@@ -76,8 +76,7 @@ _work: tuple[list[_Group], Options, bool]
 def _start_worker(groups: list[_Group], options: Options, audit: bool) -> None:
     global _work
     _work = groups, options, audit
-    # Long chains of calls or operators make deep trees.
-    sys.setrecursionlimit(10_000)
+    tune_process()
 
 
 def _process(position: int) -> _Results:
