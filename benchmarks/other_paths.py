@@ -74,7 +74,7 @@ def listing():
     queries = {
         "first page of 50": {},
         "in a state that none is in": {"status": "TASK_STATE_FAILED"},
-        "in one context": {"contextId": quick_agent.TASK["contextId"]},
+        "in a context that none is in": {"contextId": "another"},
     }
     table("ListTasks, time a call", "Indexed tasks", *queries)
     with rig.start_app("quick_agent") as agent, start_sidecar(agent.url) as sidecar:

@@ -53,13 +53,13 @@ class Store:
             self._db.run(_UPDATE, *map(_change, sorted(changed, key=lambda row: row.task_id)))
 
     def open_rows(self, query: Query, limit: int) -> list[Row]:
-        return self._rows(_scope(query), (_OPEN, []), limit=limit)
+        return self._rows(query, (_OPEN, []), limit=limit)
 
     def candidates(self, query: Query, after: Cursor | None, limit: int) -> list[Row]:
         """The rows that match, and those that may have come to match since they were seen."""
         filters, values = _filters(query)
         rest: Condition = ("(updated, task_id) < (?, ?)", [*after]) if after else ("TRUE", [])
-        return self._rows(_scope(query), (f"({filters} OR {_OPEN})", values), rest, limit=limit)
+        return self._rows(query, (f"({filters} OR {_OPEN})", values), rest, limit=limit)
 
     def count(self, query: Query) -> int:
         where, values = _all(_scope(query), _filters(query))
@@ -96,9 +96,11 @@ class Store:
         if db.is_postgres:
             db.run("SELECT pg_advisory_unlock_all()")
 
-    def _rows(self, *conditions: Condition, limit: int) -> list[Row]:
-        where, values = _all(*conditions)
-        sql = f"SELECT * FROM a2a_tasks WHERE {where} ORDER BY updated DESC, task_id DESC LIMIT ?"
+    def _rows(self, query: Query, *conditions: Condition, limit: int) -> list[Row]:
+        where, values = _all(_scope(query), *conditions)
+        # Sorting a context's few tasks is quicker than seeking them in the index by time.
+        time = "updated + 0" if query.context_id else "updated"
+        sql = f"SELECT * FROM a2a_tasks WHERE {where} ORDER BY {time} DESC, task_id DESC LIMIT ?"
         return [Row(*row) for row in self._db.run(sql, [*values, limit])]
 
 
