@@ -278,3 +278,15 @@ def ending_of(events):
         return "broken"
     [event] = last.values()
     return event["status"]["state"]
+
+
+def test_a_context_is_found_without_a_walk_through_its_owners_other_tasks():
+    store = Store(IN_MEMORY)
+    store.write([ROW._replace(task_id=str(n), context_id=str(n)) for n in range(2000)], [])
+    steps = []
+    store._db._connection.set_progress_handler(lambda: steps.append(1), 100)
+    query = Query("me", "7", since=1)
+    assert [row.task_id for row in store.candidates(query, (2**62, ""), 5)] == ["7"]
+    assert (store.count(query), store.open_rows(query, 5)) == (1, [])
+    assert len(steps) < 10
+    store.close()

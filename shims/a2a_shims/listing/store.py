@@ -58,7 +58,8 @@ class Store:
     def candidates(self, query: Query, after: Cursor | None, limit: int) -> list[Row]:
         """The rows that match, and those that may have come to match since they were seen."""
         filters, values = _filters(query)
-        rest: Condition = ("(updated, task_id) < (?, ?)", [*after]) if after else ("TRUE", [])
+        earlier = f"({_updated(query)}, task_id) < (?, ?)"
+        rest: Condition = (earlier, [*after]) if after else ("TRUE", [])
         return self._rows(query, (f"({filters} OR {_OPEN})", values), rest, limit=limit)
 
     def count(self, query: Query) -> int:
@@ -98,9 +99,8 @@ class Store:
 
     def _rows(self, query: Query, *conditions: Condition, limit: int) -> list[Row]:
         where, values = _all(_scope(query), *conditions)
-        # Sorting a context's few tasks is quicker than seeking them in the index by time.
-        time = "updated + 0" if query.context_id else "updated"
-        sql = f"SELECT * FROM a2a_tasks WHERE {where} ORDER BY {time} DESC, task_id DESC LIMIT ?"
+        order = f"{_updated(query)} DESC, task_id DESC"
+        sql = f"SELECT * FROM a2a_tasks WHERE {where} ORDER BY {order} LIMIT ?"
         return [Row(*row) for row in self._db.run(sql, [*values, limit])]
 
 
@@ -118,9 +118,14 @@ def _given(sql: str, value: object) -> Condition:
     return (sql, [value]) if value else ("TRUE", [])
 
 
+def _updated(query: Query) -> str:
+    """A sum keeps the planner off the index by time, where a context's few tasks lie far apart."""
+    return "updated + 0" if query.context_id else "updated"
+
+
 def _scope(query: Query) -> Condition:
     return _all(("owner = ?", [query.owner]), _given("context_id = ?", query.context_id))
 
 
 def _filters(query: Query) -> Condition:
-    return _all(_given("state = ?", query.state), _given("updated >= ?", query.since))
+    return _all(_given("state = ?", query.state), _given(f"{_updated(query)} >= ?", query.since))
