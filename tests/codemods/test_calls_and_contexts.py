@@ -144,7 +144,7 @@ def test_the_code_for_a_finished_task(before, after):
         def send(url, task_id):
             message = {{"taskId": task_id, "parts": [{{"text": "x"}}]}}
             body = {{"method": "message/send", "params": {{"message": message}}}}
-            code = httpx.post(url, json=body).json()["error"]["code"]
+            code = int(httpx.post(url, json=body).text.partition("code")[2][2:8])
             return {before}
     """)
     assert f"return {after}\n" in migrated.code
@@ -154,7 +154,7 @@ def test_the_code_for_a_finished_task(before, after):
 @pytest.mark.parametrize(
     "test", ["e.error.code == -32602", "isinstance(e.error, InvalidParamsError)"]
 )
-def test_an_sdk_clients_test_for_a_finished_task_is_marked(test):
+def test_an_sdk_clients_test_for_a_finished_task_reads_the_old_code(test):
     migrated = migrate(f"""
         from a2a.client import Client
         from a2a.client.errors import A2AClientJSONRPCError
@@ -168,7 +168,8 @@ def test_an_sdk_clients_test_for_a_finished_task_is_marked(test):
             except A2AClientJSONRPCError as e:
                 return {test}
     """)
-    assert any("a finished task" in todo for todo in todos(migrated))
+    assert "return error_code(e) == -32602" in migrated.code
+    assert not todos(migrated)
 
 
 @pytest.mark.parametrize(

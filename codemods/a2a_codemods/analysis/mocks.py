@@ -45,6 +45,8 @@ def create(facts: Facts, call: cst.Call) -> Type:
     mock = Mock(call)
     if spec := facts.symbol(spec_of(call)):
         expect(facts, only(mock), only(Sdk(spec)))
+    if sdk_names(facts.type_of(argument(call, None, "root"))) & changes.PARTS:
+        expect(facts, only(mock), only(Sdk("Part")))
     stands_for = facts.read(mock, STANDS_FOR)
     for name, value in keyed_values(call).items():
         facts.write(mock, name, facts.type_of(value))

@@ -21,6 +21,7 @@ from a2a_codemods.rules import (
     error_codes,
     errors,
     executors,
+    extension_header,
     fields,
     files,
     handler,
@@ -56,6 +57,7 @@ RULES = tuple(
     module.RULE
     for module in (
         losses,
+        extension_header,
         raw_client,
         error_codes,
         server_contexts,

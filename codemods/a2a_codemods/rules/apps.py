@@ -86,8 +86,11 @@ def _routes(file: File, app: cst.Call, mount: cst.Call | None) -> str:
     handler_code = file.code(handler) if handler else "None"
     if is_rest:
         prefix = file.code(rpc_path) if rpc_path else None
+        rest = file.call(
+            file.sdk("create_rest_routes"), handler_code, **options, path_prefix=prefix
+        )
         routes.append(
-            file.call(file.sdk("create_rest_routes"), handler_code, **options, path_prefix=prefix)
+            file.call(file.support("with_v03_manners"), rest) if file.job.serve_0_3 else rest
         )
     else:
         url = file.code(rpc_path) if rpc_path else file.text("/")

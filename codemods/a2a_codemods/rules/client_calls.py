@@ -1,12 +1,13 @@
 import libcst as cst
 
 from a2a_codemods.analysis.calls import signature_of
-from a2a_codemods.analysis.syntax import receiver
-from a2a_codemods.analysis.values import NONE
+from a2a_codemods.analysis.syntax import argument, is_name, method_name, receiver
+from a2a_codemods.analysis.uses import Use, use_of
+from a2a_codemods.analysis.values import NONE, Method, Mock, has, pick
 from a2a_codemods.idioms.calls import call_arguments
-from a2a_codemods.idioms.motion import is_available, is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.client_setup import context_fields
 from a2a_codemods.sdk import changes
@@ -39,42 +40,74 @@ RULE = Rule(
 )
 
 _TRANSPORTS = {"ClientTransport", "JsonRpcTransport", "RestTransport", "GrpcTransport"}
+_BARE_CLIENTS = {"A2AClient", *_TRANSPORTS}
 _STREAMS = {"send_message_streaming", "resubscribe"}
 
 
 @RULE.on(cst.Call)
 def call(node: cst.Call, file: File) -> str | None:
     method = file.facts.sdk_method(node)
-    if not method or method.owner not in {*changes.CLIENTS, *_TRANSPORTS, "A2AClient"}:
+    if not method or method.owner not in {*changes.CLIENTS, *_BARE_CLIENTS}:
         return None
     is_client = method.owner in changes.CLIENTS
     signature = signature_of(method)
     if not signature or "context" not in signature.parameters:
         return None
     arguments = call_arguments(file, node)
+    if method.name != method_name(node) and _wrapper(method):
+        # It was adapted where it was stored.
+        return arguments.render()
     _move_into_context(file, arguments)
+    if method.name != method_name(node):
+        return arguments.render()
     name = changes.RENAMED_METHODS.get(method.name, method.name)
+    if name == "get_card" and not is_client and file.job.derive(_has_cardless_client):
+        return file.call(file.support("card_of"), file.code(receiver(node)), *arguments.as_list())
     if name == "get_card":
         name = "get_extended_agent_card"
         arguments.put("request", f"{file.sdk('GetExtendedAgentCardRequest')}()")
-        if not is_client:
-            file.differs(
-                node, "a client made from a URL alone does not fetch the card; use A2ACardResolver"
-            )
     elif name == "send_message" and is_client:
         _wrap_message(file, arguments)
     code = arguments.render(f"{file.operand(receiver(node))}.{name}")
-
-    wrapper = None
-    if is_client:
-        wrapper = "task_updates" if method.name in ("send_message", "resubscribe") else None
-    elif method.name in _STREAMS:
-        wrapper = "payloads"
-    elif method.owner == "A2AClient" and method.name != "get_card":
-        wrapper = "result_or_error"
-    elif method.name == "send_message":
-        wrapper = "result_of"
+    wrapper = _wrapper(method)
     return file.call(file.support(wrapper), code) if wrapper else code
+
+
+def _wrapper(method: Method) -> str | None:
+    """The support function that turns what a method gives now into what it gave."""
+    if method.owner in changes.CLIENTS:
+        return "task_updates" if method.name in ("send_message", "resubscribe") else None
+    if method.owner not in _BARE_CLIENTS:
+        return None
+    if method.name in _STREAMS:
+        return "payloads"
+    if method.owner == "A2AClient" and method.name != "get_card":
+        return "result_or_error"
+    return "result_of" if method.name == "send_message" else None
+
+
+def _has_cardless_client(job: Job) -> bool:
+    """Whether a transport may have been made from a URL alone, here or outside the project."""
+    facts = job.facts
+    made = [c for c in facts.everywhere(cst.Call) if facts.symbol(c.func) in _BARE_CLIENTS]
+    cards = [argument(call, 1, "agent_card") for call in made]
+    return not made or any(not card or facts.type_of(card) >= NONE for card in cards)
+
+
+@RULE.on(cst.Attribute)
+def handed_on(node: cst.Attribute, file: File) -> str | None:
+    """A method that is stored or passed on takes its adaptation with it."""
+    facts = file.facts
+    methods = pick(facts.type_of(node), Method)
+    if not methods or file.index.field(node) == "func" or has(facts.type_of(node.value), Mock):
+        return None
+    wrappers = {_wrapper(m) if m.name == node.attr.value else None for m in methods}
+    wrapper = wrappers.pop()
+    if wrappers or not wrapper or use_of(facts, node) is not Use.PASSED_ON:
+        return None
+    name = changes.RENAMED_METHODS.get(node.attr.value, node.attr.value)
+    method = f"{file.operand(node.value)}.{name}"
+    return file.call(file.support("v03_method"), method, file.support(wrapper))
 
 
 def _move_into_context(file: File, arguments: Arguments) -> None:
@@ -110,26 +143,35 @@ def _wrap_message(file: File, arguments: Arguments) -> None:
     arguments.put("request", file.call(file.sdk("SendMessageRequest"), **fields))
 
 
-@RULE.on(cst.Expr)
-def close(node: cst.Expr, file: File) -> str | None:
+def _supplied_clients(job: Job) -> list[cst.BaseExpression]:
+    """The httpx clients that the project puts into a client's configuration."""
+    facts = job.facts
+    given = [v for v, slot in facts.slots.items() if slot[:2] == ("ClientConfig", "httpx_client")]
+    return [v for v in given if isinstance(v, cst.BaseExpression) and not is_name(v, "None")]
+
+
+@RULE.on(cst.Attribute, cst.Call)
+def close(node: cst.Attribute | cst.Call, file: File) -> str | None:
     """Closing a client used to close the httpx client that it was given, too."""
-    call = node.value.expression if isinstance(node.value, cst.Await) else None
-    method = file.facts.sdk_method(call) if isinstance(call, cst.Call) else None
-    if not method or method.name != "close" or method.owner not in changes.CLIENTS:
+    facts = file.facts
+    method = node.func if isinstance(node, cst.Call) else node
+    if not isinstance(method, cst.Attribute) or method.attr.value != "close":
         return None
-    configs = (
-        c for c in file.facts.everywhere(cst.Call) if file.facts.symbol(c.func) == "ClientConfig"
-    )
-    supplied = [
-        value for config in configs if (value := call_arguments(file, config)["httpx_client"])
-    ]
-    if (
-        len(supplied) == 1
-        and is_repeatable(supplied[0])
-        and not file.facts.type_of(supplied[0]) >= NONE
-        and is_available(file, supplied[0], node)
-    ):
-        return f"{file.rest(node)}\nawait {file.operand(supplied[0])}.aclose()"
-    if supplied:
-        file.differs(node, "this no longer closes an httpx client that you supplied")
-    return None
+    if not facts.classes(method.value) & changes.CLIENTS or not file.job.derive(_supplied_clients):
+        return None
+    if isinstance(node, cst.Call):
+        return file.call(file.support("close_client"), file.code(method.value))
+    if has(facts.type_of(node.value), Mock) or use_of(facts, node) is not Use.PASSED_ON:
+        return None
+    partial = file.member("functools", "partial")
+    return file.call(partial, file.support("close_client"), file.code(node.value))
+
+
+@RULE.on(cst.WithItem)
+def entered(node: cst.WithItem, file: File) -> cst.WithItem | None:
+    classes = file.facts.classes(node.item)
+    if not classes or not classes <= changes.CLIENTS or not file.job.derive(_supplied_clients):
+        return None
+    closing = cst.parse_expression(file.support("closing_client"))
+    rewritten = file.with_children_rewritten(node)
+    return rewritten.with_changes(item=cst.Call(closing, [cst.Arg(rewritten.item)]))

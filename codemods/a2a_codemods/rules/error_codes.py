@@ -1,30 +1,33 @@
 import libcst as cst
 
+from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import (
     alternatives,
     argument,
+    is_name,
     items_of,
     method_name,
     receiver,
     text_of,
 )
-from a2a_codemods.analysis.uses import compared_with, is_logged, is_written
+from a2a_codemods.analysis.uses import is_logged, is_written
 from a2a_codemods.analysis.values import Wire, pick
-from a2a_codemods.raw.reads import key_read
+from a2a_codemods.raw.reads import KeyRead, key_read
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import OLD
 from a2a_translator import vocabulary
 
 RULE = Rule(
     id="error-codes",
     reason="""
         A message to a finished task is refused with -32004, where it used to be -32602, whichever
-        version the caller speaks. In a client that continues tasks, a test for the
-        old code accepts both, and any other mention of it is marked. A code that is printed or
-        passed on is turned back into the old one.
+        version the caller speaks. In a client that continues tasks, the code and the wording are
+        turned back into the old ones as they are read. If no such read is found, a test for the
+        old code accepts both, and is marked.
     """,
     before="""
         import httpx
@@ -37,17 +40,20 @@ RULE = Rule(
     after="""
         import httpx
 
+        from _a2a_support import v03_code
+
         def is_too_late(url: str, task_id: str) -> bool:
             body = {"id": 1, "method": "SubscribeToTask", "params": {"id": task_id}}
             reply = httpx.post(url, json=body, headers={"A2A-Version": "1.0"}).json()
-            # TODO(a2a-migrate): error-codes behaviour differs: a finished task now gives -32004
-            return reply["error"]["code"] in (-32602, -32004)
+            return v03_code(reply["error"]) == -32602
     """,
 )
 
 _OLD_CODE, _NEW_CODE = "-32602", "-32004"
 _NOTE = f"a finished task now gives {_NEW_CODE}"
-_SENDS = ("send_message", "send_message_streaming")
+_SENDS = ("send_message", "send_message_streaming", "on_message_send", "on_message_send_stream")
+_REJOINS = ("resubscribe", "on_resubscribe_to_task")
+_CONFUSED = {"InvalidParamsError", "UnsupportedOperationError"}
 _TASK_KEYS = ("taskId", "task_id")
 _MEMBERSHIP = {cst.Equal: "in", cst.In: "in", cst.NotEqual: "not in", cst.NotIn: "not in"}
 
@@ -66,17 +72,50 @@ def _continues_tasks(job: Job) -> bool:
 
 
 def _sdk_continues_tasks(job: Job) -> bool:
-    """The same, of one of the SDK's clients."""
+    """The same, of the SDK's clients and request handlers."""
     facts = job.facts
     called = {m.name for call in facts.everywhere(cst.Call) if (m := facts.sdk_method(call))}
-    names_a_task = any(slot[:2] == ("Message", "task_id") for slot in facts.slots.values())
-    return "resubscribe" in called or (names_a_task and not called.isdisjoint(_SENDS))
+    if called.isdisjoint(_SENDS) or not called.isdisjoint(_REJOINS):
+        return not called.isdisjoint(_REJOINS)
+    accesses = (
+        field_access(facts, node)
+        for node in facts.everywhere(cst.Attribute)
+        if node.attr.value in _TASK_KEYS and is_written(facts, node)
+    )
+    return (
+        any(slot[:2] == ("Message", "task_id") for slot in facts.slots.values())
+        or any(access and access.is_of("Message", "task_id") for access in accesses)
+        or any(text_of(text) in _TASK_KEYS for text in facts.everywhere(cst.SimpleString))
+    )
+
+
+def _code_read(facts: Facts, node: cst.BaseExpression) -> KeyRead | None:
+    """This expression, if it reads the code of an error in an agent's JSON."""
+    owner = node.value if isinstance(node, cst.Subscript) else None
+    owner = receiver(node) if isinstance(node, cst.Call) and method_name(node) else owner
+    read = key_read(facts, owner) if owner else None
+    if not read or read.key != "code" or is_written(facts, node):
+        return None
+    is_error = any(value.shape == "Error" for value in pick(facts.type_of(read.owner), Wire))
+    return read if is_error else None
+
+
+def _restores_codes(job: Job) -> bool:
+    """Whether each `code` that the project's hand-written clients read is given its old value."""
+    facts = job.facts
+    keys = (text for text in facts.everywhere(cst.SimpleString) if text_of(text) == "code")
+    holders = (facts.index.climb(key, cst.Index, cst.SubscriptElement, cst.Arg) for key in keys)
+    uses = [facts.index.parent(holder) for holder in holders]
+    reads = [use for use in uses if not isinstance(use, cst.DictElement)]
+    if not reads:
+        return any(is_name(call.func, "v03_code") for call in facts.everywhere(cst.Call))
+    return all(isinstance(read, cst.BaseExpression) and _code_read(facts, read) for read in reads)
 
 
 def _is_affected(file: File, node: cst.CSTNode) -> bool:
     is_old_code = isinstance(node, cst.UnaryOperation) and file.raw(node) == _OLD_CODE
-    return is_old_code and (
-        file.job.derive(_continues_tasks) or file.job.derive(_sdk_continues_tasks)
+    return (
+        is_old_code and file.job.derive(_continues_tasks) and not file.job.derive(_restores_codes)
     )
 
 
@@ -100,39 +139,39 @@ def old_code(node: cst.UnaryOperation, file: File) -> None:
         file.differs(node, _NOTE)
 
 
-def _is_passed_on(file: File, code: cst.BaseExpression) -> bool:
-    """Whether a code goes where no test of it can be widened, such as into the output."""
-    facts = file.facts
-    is_compared = compared_with(facts, code) is not None
-    return not (is_compared or is_written(facts, code) or is_logged(facts, code))
-
-
 @RULE.on(cst.Attribute)
-def sdk_code(node: cst.Attribute, file: File) -> str | None:
-    access = field_access(file.facts, node)
-    if not access or access.name != "code" or not access.owners & changes.ERRORS:
+def sdk_wording(node: cst.Attribute, file: File) -> str | None:
+    facts = file.facts
+    access = field_access(facts, node) if node.attr.value == "message" else None
+    if not access or not access.owners <= changes.ERRORS:
         return None
-    if not _is_passed_on(file, node) or not file.job.derive(_sdk_continues_tasks):
+    if is_written(facts, node) or is_logged(facts, node):
         return None
-    return f"{file.support('v03_error_code')}({file.code(node.value)})"
+    if not file.job.derive(_sdk_continues_tasks):
+        return None
+    return f"{file.support('v03_wording')}({file.rest(node)})"
 
 
 @RULE.on(cst.Subscript, cst.Call)
 def raw_code(node: cst.Subscript | cst.Call, file: File) -> str | None:
-    owner = node.value if isinstance(node, cst.Subscript) else method_name(node) and receiver(node)
-    read = key_read(file.facts, owner) if owner else None
-    if not read or read.key != "code" or read.default:
+    read = _code_read(file.facts, node)
+    if not read or is_logged(file.facts, node) or not file.job.derive(_continues_tasks):
         return None
-    is_error = any(value.shape == "Error" for value in pick(file.facts.type_of(read.owner), Wire))
-    if not is_error or not _is_passed_on(file, node) or not file.job.derive(_continues_tasks):
-        return None
-    return f"{file.support('v03_code')}({file.code(read.owner)})"
+    code = f"{file.support('v03_code')}({file.code(read.owner)})"
+    return f"{code} or {file.operand(read.default)}" if read.default else code
 
 
 @RULE.on(cst.Call)
-def class_test(node: cst.Call, file: File) -> None:
+def class_test(node: cst.Call, file: File) -> str | None:
     facts = file.facts
     tested = argument(node, 1) if facts.calls(node, "isinstance") else None
     classes = {facts.symbol(cls) for cls in alternatives(tested)} if tested else set()
-    if "InvalidParamsError" in classes and file.job.derive(_sdk_continues_tasks):
+    if len(classes & _CONFUSED) != 1 or not file.job.derive(_sdk_continues_tasks):
+        return None
+    error = node.args[0].value
+    held = facts.classes(error)
+    if len(classes) > 1 or not held or not held <= changes.ERRORS:
         file.differs(node, "a finished task now gives UnsupportedOperationError")
+        return None
+    code = OLD[min(classes)].fields["code"].default
+    return f"{file.support('error_code')}({file.code(error)}) == {code}"

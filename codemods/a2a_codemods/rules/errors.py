@@ -18,8 +18,8 @@ RULE = Rule(
     reason="""
         Errors are exceptions in their own right, with no wrapper and no `.code`. A client raises
         the agent's error itself, which is no `A2AClientError`; that class now means only that
-        the agent could not be reached. On REST, a handler of HTTP errors goes on catching the
-        agent's errors too.
+        the agent could not be reached. A handler of HTTP or JSON errors, which have no class now,
+        goes on catching just those; on REST, the agent's errors count as HTTP errors.
     """,
     before="""
         from a2a.client import A2AClientError
@@ -44,6 +44,7 @@ RULE = Rule(
 
 _CODES = {error.code for error in vocabulary.ERRORS}
 _ALL = changes.ERRORS | changes.ERROR_WRAPPERS | changes.CLIENT_ERRORS
+_EVERY_FAILURE = {"A2AClientHTTPError", "A2AClientJSONError", "A2AClientTimeoutError"}
 _TRANSPORT_OF = {
     "RestTransport": "HTTP+JSON",
     "JsonRpcTransport": "JSONRPC",
@@ -152,6 +153,46 @@ def _is_matched_against(file: File, node: cst.BaseExpression) -> bool:
     )
 
 
+def _test_for(file: File, cls: cst.BaseExpression) -> str | None:
+    """The support function that tells the errors of a class that is gone from all others."""
+    error = file.facts.symbol(cls)
+    if error != "A2AClientHTTPError":
+        return "is_bad_reply" if error == "A2AClientJSONError" else None
+    if not file.job.derive(_has_rest_client):
+        return "has_http_status"
+    is_all_rest = file.job.derive(_transports) == {"HTTP+JSON"}
+    return "has_rest_status" if is_all_rest and not _names_agent_errors(file) else None
+
+
+def _names_agent_errors(file: File) -> bool:
+    return "A2AClientJSONRPCError" in map(file.facts.symbol, file.module.nodes(cst.Name))
+
+
+def _is_narrowed(file: File, cls: cst.BaseExpression) -> bool:
+    """Whether an `except` clause must test the error to catch no more than this class did."""
+    handler = file.index.parent(file.index.climb(cls, cst.Tuple, cst.Element))
+    if not isinstance(handler, cst.ExceptHandler) or not handler.type or not _test_for(file, cls):
+        return False
+    names = {file.facts.symbol(each) for each in alternatives(handler.type)}
+    return "A2AClientError" not in names and not names >= _EVERY_FAILURE
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def caught_by_test(node: cst.BaseExpression, file: File) -> str | None:
+    test = _test_for(file, node)
+    if not test or not _is_narrowed(file, node):
+        return None
+    return f"{file.support('error_that')}({file.support(test)})"
+
+
+@RULE.on(cst.Call)
+def tested(node: cst.Call, file: File) -> str | None:
+    if len(node.args) != 2 or not file.facts.calls(node, "isinstance"):
+        return None
+    test = _test_for(file, node.args[1].value)
+    return f"{file.support(test)}({file.code(node.args[0].value)})" if test else None
+
+
 @RULE.on(cst.Name, cst.Attribute)
 def caught(node: cst.BaseExpression, file: File) -> str | None:
     error = file.facts.symbol(node)
@@ -174,7 +215,7 @@ def caught_on_rest(node: cst.BaseExpression, file: File) -> str | None:
     ):
         return None
     # A2AError would take from the other handler what is meant for it.
-    if "A2AClientJSONRPCError" in map(file.facts.symbol, file.module.nodes(cst.Name)):
+    if _names_agent_errors(file):
         file.differs(node, "on REST, an agent's errors are no longer HTTP errors")
         return None
     if file.job.derive(_transports) != {"HTTP+JSON"}:
@@ -209,10 +250,10 @@ def caught_together(node: cst.Tuple, file: File) -> str | None:
     errors = [file.facts.symbol(element.value) for element in node.elements]
     if not changes.CLIENT_ERRORS.intersection(errors):
         return None
-    star = {"A2AClientJSONRPCError": "*"}
     members = list(
         dict.fromkeys(
-            star.get(error, "") + file.code(e.value)
+            "*" * (error == "A2AClientJSONRPCError" or _is_narrowed(file, e.value))
+            + file.code(e.value)
             for error, e in zip(errors, node.elements, strict=True)
         )
     )
@@ -224,10 +265,8 @@ def caught_together(node: cst.Tuple, file: File) -> str | None:
 @RULE.on(cst.Try)
 def handler_order(node: cst.Try, file: File) -> cst.Try | None:
     """A timeout is now a kind of transport error, so its handler has to come first."""
-    caught = [
-        {file.facts.symbol(c) for c in alternatives(h.type)} if h.type else set()
-        for h in node.handlers
-    ]
+    classes = [alternatives(h.type) if h.type else [] for h in node.handlers]
+    caught = [{file.facts.symbol(c) for c in each if not _is_narrowed(file, c)} for each in classes]
     broad = [i for i, names in enumerate(caught) if names & changes.TRANSPORT_ERRORS]
     wide = [i for i, names in enumerate(caught) if names & {"A2AClientError", "ServerError"}]
     for shadowed in (*broad[1:], *wide[1:]):
@@ -237,7 +276,8 @@ def handler_order(node: cst.Try, file: File) -> cst.Try | None:
         )
     timeout = next((i for i, names in enumerate(caught) if "A2AClientTimeoutError" in names), None)
     methods = (file.facts.sdk_method(call) for call in find(node.body, cst.Call))
-    if broad and timeout is None and any(m and m.owner != "A2ACardResolver" for m in methods):
+    is_widened = broad and timeout is None and "A2AClientError" not in caught[broad[0]]
+    if is_widened and any(m and m.owner != "A2ACardResolver" for m in methods):
         file.differs(node.handlers[broad[0]], "this now catches timeouts and malformed replies too")
     if not broad or timeout is None or timeout <= broad[0]:
         return None

@@ -182,7 +182,11 @@ def _lacks_a_first_task(file: File, function: cst.FunctionDef) -> bool:
     cls = facts.scopes[function].owner if function.name.value == "execute" else None
     if not cls or "AgentExecutor" not in facts.sdk_bases(cls) or len(parameters_of(function)) != 3:
         return False
-    made = {facts.symbol(call.func) for call in find(cls.node, cst.Call)}
+    made = {
+        facts.symbol(call.func)
+        for call in find(cls.node, cst.Call)
+        if not is_name(getattr(facts.index.scope(call), "name", None), "cancel")
+    }
     updates = not made.isdisjoint({"TaskUpdater", _EVENT, "TaskArtifactUpdateEvent"})
     return (
         updates

@@ -108,6 +108,8 @@ def _content(
         return node if is_wrapped else None
     if root := argument(node, None, "root"):
         return _content(file, root, is_root=True)
+    if is_root and _model_of(file, node) in changes.PARTS:
+        return node
     result = argument(node, None, "result")
     is_reply = is_root or file.facts.symbol(mocks.spec_of(node)) in changes.SUCCESSES
     return result if is_reply and file.facts.classes(result) else None

@@ -5,7 +5,7 @@ from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.origins import assigned_value
 from a2a_codemods.analysis.syntax import argument, base_of, is_name, items_of, key_of, method_name
 from a2a_codemods.analysis.uses import compared_with, is_written
-from a2a_codemods.analysis.values import BOOL, NONE
+from a2a_codemods.analysis.values import BOOL, NONE, SdkName
 from a2a_codemods.idioms.calls import call_arguments, call_id, construct
 from a2a_codemods.idioms.classes import negated
 from a2a_codemods.idioms.fields import assigned_field
@@ -116,6 +116,16 @@ def constructor(node: cst.Call, file: File) -> str | None:
         case _:
             return None
     return construct(file, model, arguments)
+
+
+@RULE.on(cst.Call)
+def any_envelope(node: cst.Call, file: File) -> str | None:
+    """A call of a variable that holds one request class or another."""
+    params, callee = argument(node, None, "params"), file.facts.type_of(node.func)
+    if not params or not callee:
+        return None
+    is_envelope = all(isinstance(v, SdkName) and v.name in changes.ENVELOPES for v in callee)
+    return file.code(params) if is_envelope else None
 
 
 def _invert_blocking(file: File, arguments: Arguments) -> None:

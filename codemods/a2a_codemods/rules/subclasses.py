@@ -12,8 +12,9 @@ RULE = Rule(
     id="subclasses",
     reason="""
         A store's methods are now always given the call's context, and it must be able to list
-        tasks. An interceptor's one method became two. Other overrides whose signatures changed,
-        calls of a base's private methods, and subclasses of models or apps, are marked.
+        tasks. An interceptor's one method became two. A push sender still gets whole tasks.
+        Other overrides whose signatures changed, calls of a base's private methods, and
+        subclasses of models or apps, are marked.
     """,
     before="""
         from a2a.server.tasks import InMemoryTaskStore
@@ -161,12 +162,19 @@ def override(node: cst.FunctionDef, file: File) -> cst.FunctionDef | None:
             )
         params.insert(position, context)
         return rewritten.with_changes(params=rewritten.params.with_changes(params=params))
+    if name == "send_notification" and len(parameters_of(node)) == 2:
+        return _given_whole_task(file, rewritten)
     old, new = signatures
     if new is None:
         file.manual(node, f"the SDK no longer calls `{name}`")
     elif old != new and old != [parameter for parameter in new if parameter != "context"]:
         file.manual(node, f"the SDK now calls `{name}` with ({', '.join(new)})")
     return rewritten
+
+
+def _given_whole_task(file: File, function: cst.FunctionDef) -> cst.FunctionDef:
+    decorator = cst.Decorator(cst.parse_expression(file.support("given_whole_task")))
+    return function.with_changes(decorators=[decorator, *function.decorators])
 
 
 @RULE.on(cst.Attribute)

@@ -1,10 +1,11 @@
 import copy
 from abc import abstractmethod
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from contextlib import asynccontextmanager
 from typing import Any
 
 import httpx
-from a2a.client import ClientCallContext, ClientCallInterceptor
+from a2a.client import A2ACardResolver, Client, ClientCallContext, ClientCallInterceptor
 from a2a.client.interceptors import AfterArgs, BeforeArgs
 from a2a.client.transports import ClientTransport, JsonRpcTransport
 from a2a.compat.v0_3.jsonrpc_transport import CompatJsonRpcTransport
@@ -12,6 +13,9 @@ from a2a.extensions.common import HTTP_EXTENSION_HEADER
 from a2a.types import (
     AgentCard,
     Artifact,
+    GetExtendedAgentCardRequest,
+    Message,
+    SendMessageRequest,
     SendMessageResponse,
     StreamResponse,
     Task,
@@ -44,6 +48,36 @@ def jsonrpc_client(
         return CompatJsonRpcTransport(httpx_client, card, url)
     httpx_client.headers.setdefault(VERSION_HEADER, PROTOCOL_VERSION_1_0)
     return JsonRpcTransport(httpx_client, card, url)
+
+
+async def card_of(transport: Any, **options: Any) -> AgentCard:
+    """The agent's fullest card. A client that was made from a URL alone fetches it first."""
+    if transport.agent_card == AgentCard():
+        resolver = A2ACardResolver(transport.httpx_client, transport.url)
+        transport.agent_card = await resolver.get_agent_card()
+    card: AgentCard = await transport.get_extended_agent_card(
+        GetExtendedAgentCardRequest(), **options
+    )
+    return card
+
+
+async def close_client(client: Client) -> None:
+    """Close a client, and the httpx client that it was given, which the SDK leaves open."""
+    await client.close()
+    # The SDK has no public way to the transport, nor to the one inside a tenant's wrapper.
+    transport = getattr(client, "_transport", None)
+    http = getattr(getattr(transport, "_base", transport), "httpx_client", None)
+    if isinstance(http, httpx.AsyncClient):
+        await http.aclose()
+
+
+@asynccontextmanager
+async def closing_client(client: Client) -> AsyncIterator[Client]:
+    """The client, which is closed afterwards along with the httpx client that it was given."""
+    try:
+        yield client
+    finally:
+        await close_client(client)
 
 
 def payload_of(response: Any) -> Any:
@@ -129,6 +163,21 @@ def call_context(
     if options:
         raise TypeError(f"Set {', '.join(options)} on the httpx client, not on one call")
     return context
+
+
+def v03_method(method: Callable[..., Any], read: Callable[[Any], Any]) -> Callable[..., Any]:
+    """A client's method that takes 0.3's arguments, and whose result goes through `read`."""
+
+    def call(request: Any, *, context: ClientCallContext | None = None, **options: Any) -> Any:
+        if isinstance(request, Message):
+            request = SendMessageRequest(
+                message=request,
+                configuration=options.pop("configuration", None),
+                metadata=options.pop("request_metadata", None),
+            )
+        return read(method(request, context=call_context(context, **options)))
+
+    return call
 
 
 class HttpInterceptor(ClientCallInterceptor):

@@ -1,7 +1,9 @@
 import re
+import sys
+from collections.abc import Callable
 from typing import Any
 
-from a2a.client import A2AClientError
+from a2a.client import A2AClientError, A2AClientTimeoutError
 from a2a.utils.errors import JSON_RPC_ERROR_CODE_MAP, A2AError
 
 from a2a_codemods.runtime.wire import v03_code
@@ -22,19 +24,15 @@ def agent_error(code: int, message: str, data: Any = None) -> A2AError:
 
 
 def error_code(error: A2AError) -> int | None:
-    """The JSON-RPC code of an agent's error, or None if the agent was not reached."""
+    """The JSON-RPC code that 0.3 gave an agent's error, or None if the agent was not reached."""
     other = _OTHER_CODE.match(error.message)
-    return JSON_RPC_ERROR_CODE_MAP.get(type(error), int(other[1]) if other else None)
-
-
-def v03_error_code(error: A2AError) -> Any:
-    """The code of an agent's error, as `v03_code` gives it."""
-    return v03_code({"code": error_code(error), "message": error.message})
+    code = JSON_RPC_ERROR_CODE_MAP.get(type(error), int(other[1]) if other else None)
+    return v03_code({"code": code, "message": error.message}) if code else code
 
 
 def http_status(error: A2AError) -> int:
     """The HTTP status behind a client error, or 503 if there was no response."""
-    status = re.search(r"HTTP (?:Error )?(\d{3})", error.message)
+    status = re.search(r"HTTP (?:Error:? )?(\d{3})", error.message)
     return int(status[1]) if status else 503
 
 
@@ -59,9 +57,26 @@ def rest_status(error: A2AError) -> int:
 
 def has_http_status(error: object) -> bool:
     """Whether a request failed in HTTP or on the network, other than by timing out."""
-    return isinstance(error, A2AClientError) and bool(
-        re.search(r"HTTP (?:Error )?\d{3}|Network communication error", error.message)
-    )
+    if not isinstance(error, A2AClientError) or _OTHER_CODE.match(error.message):
+        return False
+    return bool(re.search(r"HTTP (?:Error:? )?\d{3}|Network communication error", error.message))
+
+
+def has_rest_status(error: object) -> bool:
+    """The same of a REST call, where the agent's own errors are HTTP errors too."""
+    return has_http_status(error) or (isinstance(error, A2AError) and error_code(error) is not None)
+
+
+def is_bad_reply(error: object) -> bool:
+    """Whether a reply arrived, but was not the JSON that it should be."""
+    if not isinstance(error, A2AClientError) or isinstance(error, A2AClientTimeoutError):
+        return False
+    return not has_rest_status(error)
+
+
+def error_that(test: Callable[[object], bool]) -> tuple[type[A2AError], ...]:
+    """For an `except` clause: it catches the error being raised only if that passes the test."""
+    return (A2AError,) if test(sys.exc_info()[1]) else ()
 
 
 def client_error_name(error: Exception) -> str:

@@ -1,6 +1,8 @@
 import asyncio
 import copy
+import functools
 import logging
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import httpx
@@ -17,6 +19,25 @@ async def notify(sender: PushNotificationSender, task: Task) -> None:
     await sender.send_notification(task.id, task)
 
 
+def _task_so_far(tasks: dict[str, Task], event: Any) -> Task:
+    task: Task = _fold(tasks, copy.deepcopy(event))[0]
+    if task.status.state in FINAL_STATES - {TaskState.TASK_STATE_INPUT_REQUIRED}:
+        del tasks[task.id]
+    return task
+
+
+def given_whole_task(send: Callable[..., Awaitable[None]]) -> Callable[..., Any]:
+    """Lets a sender's `send_notification` take the task so far; the SDK gives only an event."""
+
+    @functools.wraps(send)
+    async def send_notification(self: Any, task: Any, event: Any = None) -> None:
+        if event is not None:
+            task = copy.deepcopy(_task_so_far(vars(self).setdefault("_tasks_so_far", {}), event))
+        await send(self, task)
+
+    return send_notification
+
+
 class WholeTaskSender(PushNotificationSender):
     """Posts the task so far as A2A 0.3 JSON. The SDK's sender posts only the event, as 1.0 JSON."""
 
@@ -28,9 +49,7 @@ class WholeTaskSender(PushNotificationSender):
         self._tasks: dict[str, Task] = {}
 
     async def send_notification(self, task_id: str, event: Any) -> None:
-        task, _ = _fold(self._tasks, copy.deepcopy(event))
-        if task.status.state in FINAL_STATES - {TaskState.TASK_STATE_INPUT_REQUIRED}:
-            del self._tasks[task.id]
+        task = _task_so_far(self._tasks, event)
         if configs := await self._config_store.get_info_for_dispatch(task_id):
             body = to_v03(task).model_dump(mode="json", exclude_none=True)
             await asyncio.gather(*(self._post(config, body) for config in configs))

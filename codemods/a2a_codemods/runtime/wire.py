@@ -75,7 +75,9 @@ def mend_v03_rest(reply: Any) -> Any:
 
 def v03_code(error: dict[str, Any]) -> Any:
     """A JSON-RPC error's code, where a finished task is still -32602 and not 1.0's -32004."""
-    is_finished = error.get("code") == -32004 and "terminal state" in error.get("message", "")
+    is_finished = error.get("code") == -32004 and re.match(
+        r"Task \S+ is in terminal state", str(error.get("message"))
+    )
     return -32602 if is_finished else error.get("code")
 
 
