@@ -55,7 +55,6 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
         ("task.status, other = other", "assignments", MANUAL),
         ("task.history[0], other = other", "lists", MANUAL),
         ("await updater.update_status(TaskState.working, final=True)", "executors", DIFFERS),
-        ('raise ServerError(JSONRPCError(code=-1, message="m"))', "errors", DIFFERS),
         ("other.retry(client.get_card, other)", "signatures", MANUAL),
         ("ClientTaskManager()", "names", MANUAL),
         ("BasePushNotificationSender(other, other)", "helpers", DIFFERS),

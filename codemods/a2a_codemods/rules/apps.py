@@ -1,7 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.servers import APP_METHODS, constructed, makers
-from a2a_codemods.analysis.syntax import argument, method_name, receiver, text_of
+from a2a_codemods.analysis.syntax import argument, is_name, method_name, receiver, text_of
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import Instance, pick
 from a2a_codemods.idioms.calls import call_arguments, survey_servers
@@ -44,6 +44,7 @@ _KEPT_MEMBERS = {
     "_handle_get_agent_card",
 }
 _PATHS = ("agent_card_url", "rpc_url", "extended_agent_card_url")
+_NO_CARD_PATH = "the extended card is served by the request handler, not at a path of its own"
 
 
 def _framework(file: File, app: str) -> str:
@@ -59,7 +60,6 @@ def _routes(file: File, app: cst.Call, mount: cst.Call | None) -> str:
     card, handler = given["agent_card"], given["http_handler"]
     if not card or not handler or given.has_spread:
         file.manual(app, "give the card and the request handler to these routes")
-    _note_lost_options(file, given)
 
     card_code = card_variable(file, app) or (file.code(card) if card else "None")
     modifier = given["card_modifier"]
@@ -94,8 +94,24 @@ def _routes(file: File, app: cst.Call, mount: cst.Call | None) -> str:
         )
     else:
         url = file.code(rpc_path) if rpc_path else file.text("/")
-        routes.append(file.call(file.sdk("create_jsonrpc_routes"), handler_code, url, **options))
+        rpc = file.call(file.sdk("create_jsonrpc_routes"), handler_code, url, **options)
+        routes.append(_with_options(file, rpc, given, paths[_PATHS[2]] if paths else None))
     return file.bracketed("[", (f"*{route}" for route in routes), "]")
+
+
+def _with_options(
+    file: File, routes: str, given: Arguments, card_path: cst.BaseExpression | None
+) -> str:
+    """JSON-RPC routes, with what the app's options did and the SDK's routes do not."""
+    if (limit := given["max_content_length"]) and not is_name(limit, "None"):
+        routes = file.call(file.support("with_size_limit"), routes, file.code(limit))
+    if not given["extended_agent_card"] and not given["extended_card_modifier"]:
+        return routes
+    if not file.job.serve_0_3:
+        file.differs(given.call, _NO_CARD_PATH)
+        return routes
+    path = [file.code(card_path)] if card_path else []
+    return file.call(file.support("with_extended_card"), routes, *path)
 
 
 def _mounts(file: File, app: cst.Call) -> list[cst.Call]:
@@ -137,10 +153,7 @@ def kept_builder(node: cst.Call, file: File) -> str | None:
 
 def _note_lost_options(file: File, given: Arguments) -> None:
     if given["extended_agent_card"] or given["extended_card_modifier"]:
-        file.differs(
-            given.call,
-            "the extended card is served by the request handler, not at a path of its own",
-        )
+        file.differs(given.call, _NO_CARD_PATH)
     if given["max_content_length"]:
         file.differs(
             given.call, "1.x has no `max_content_length`; limit the body's size in front of the app"
@@ -154,9 +167,7 @@ def constructor(node: cst.Call, file: File) -> str | None:
     if app not in changes.APPS:
         return None
     mounts = _mounts(file, node)
-    paths = [
-        [value for name in _PATHS[:2] if (value := call_arguments(file, m)[name])] for m in mounts
-    ]
+    paths = [[value for name in _PATHS if (value := call_arguments(file, m)[name])] for m in mounts]
     agree = len({tuple(map(file.raw, values)) for values in paths}) <= 1
     if not agree or not all(
         is_available(file, value, node) for values in paths for value in values

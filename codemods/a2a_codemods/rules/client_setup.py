@@ -50,7 +50,6 @@ _ADVICE = {
     "consumers": "1.x has no consumers; call them in the loop over the client's events",
     "extensions": "pass extensions with each call, through `with_a2a_extensions`",
     "extra_transports": "register these transports on a ClientFactory",
-    "interceptors": "a bare transport takes no interceptors; create the client with ClientFactory",
 }
 
 
@@ -80,10 +79,33 @@ def constructor(node: cst.Call, file: File) -> str | None:
 
 
 def _jsonrpc_client(file: File, arguments: Arguments) -> str:
-    _refuse(file, arguments, "interceptors", "extensions")
+    own, extensions = arguments.drop("interceptors"), arguments.drop("extensions")
     if "agent_card" not in arguments and stays_on_0_3(file, arguments.call):
         arguments.put("version", file.text("0.3"))
-    return arguments.render(file.support("jsonrpc_client"))
+    client = arguments.render(file.support("jsonrpc_client"))
+    added = _as_interceptors(file, [("extensions", extensions)])
+    if added:
+        return file.call(file.support("with_interceptors"), client, _joined(file, own, added))
+    if own and not is_name(own, "None") and items_of(own) != []:
+        return file.call(file.support("with_interceptors"), client, file.code(own))
+    return client
+
+
+def _as_interceptors(
+    file: File, settings: list[tuple[str, cst.BaseExpression | None]]
+) -> list[str]:
+    return [
+        f"{file.support(_INTERCEPTORS[name])}({file.code(value)})"
+        for name, value in settings
+        if value and not is_name(value, "None")
+    ]
+
+
+def _joined(file: File, own: cst.BaseExpression | None, added: list[str]) -> str:
+    listed = [f"*({file.code(own)} or [])"] if own else []
+    if isinstance(own, cst.List):
+        listed = [file.code(item) for item in items_of(own) or ()]
+    return file.bracketed("[", listed + added, "]")
 
 
 def _config(file: File, arguments: Arguments) -> str:
@@ -152,17 +174,8 @@ def factory_method(node: cst.Call, file: File) -> str | None:
         for name in _INTERCEPTORS
         if _reaches_every_client(file, maker, name)
     ]
-    added = [
-        f"{file.support(_INTERCEPTORS[name])}({file.code(value)})"
-        for name, value in inherited + settings
-        if value and not is_name(value, "None")
-    ]
-    if added:
-        own = arguments["interceptors"]
-        listed = [f"*({file.code(own)} or [])"] if own else []
-        if isinstance(own, cst.List):
-            listed = [file.code(item) for item in items_of(own) or ()]
-        arguments.put("interceptors", file.bracketed("[", listed + added, "]"))
+    if added := _as_interceptors(file, inherited + settings):
+        arguments.put("interceptors", _joined(file, arguments["interceptors"], added))
     if method.name == "create":
         arguments.fit(list(NEW["ClientFactory"].methods["create"].parameters))
         return arguments.render()

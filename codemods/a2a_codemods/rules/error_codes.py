@@ -139,19 +139,6 @@ def old_code(node: cst.UnaryOperation, file: File) -> None:
         file.differs(node, _NOTE)
 
 
-@RULE.on(cst.Attribute)
-def sdk_wording(node: cst.Attribute, file: File) -> str | None:
-    facts = file.facts
-    access = field_access(facts, node) if node.attr.value == "message" else None
-    if not access or not access.owners <= changes.ERRORS:
-        return None
-    if is_written(facts, node) or is_logged(facts, node):
-        return None
-    if not file.job.derive(_sdk_continues_tasks):
-        return None
-    return f"{file.support('v03_wording')}({file.rest(node)})"
-
-
 @RULE.on(cst.Subscript, cst.Call)
 def raw_code(node: cst.Subscript | cst.Call, file: File) -> str | None:
     read = _code_read(file.facts, node)

@@ -42,9 +42,10 @@ RULE = Rule(
     """,
 )
 
-_CODES = {error.code for error in vocabulary.ERRORS}
+_CODES = {str(error.code) for error in vocabulary.ERRORS}
 _ALL = changes.ERRORS | changes.ERROR_WRAPPERS | changes.CLIENT_ERRORS
 _EVERY_FAILURE = {"A2AClientHTTPError", "A2AClientJSONError", "A2AClientTimeoutError"}
+_TESTS = {"A2AClientJSONError": "is_bad_reply", "A2AClientJSONRPCError": "is_agent_error"}
 _TRANSPORT_OF = {
     "RestTransport": "HTTP+JSON",
     "JsonRpcTransport": "JSONRPC",
@@ -78,11 +79,8 @@ def constructor(node: cst.Call, file: File) -> str | None:
         return arguments.render(file.renamed(node.func, changes.successor(error) or error))
     if error == "JSONRPCError":
         code = arguments["code"]
-        is_literal = code is not None and file.raw(code).lstrip("-").isdigit()
-        is_known = code is not None and file.raw(code) in map(str, _CODES)
-        if not is_known and (is_literal or file.index.enclosing(node, cst.Raise)):
-            file.differs(node, "a 1.x server sends a code outside the specification as -32603")
-        return arguments.render(file.support("agent_error"))
+        is_known = code is not None and file.raw(code) in _CODES
+        return arguments.render(file.support("agent_error" if is_known else "coded_error"))
     arguments.drop("code")
     successor = changes.successor(error) or error
     default = OLD[error].fields["message"].default
@@ -106,10 +104,12 @@ def read(node: cst.Attribute, file: File) -> str | None:
         field = OLD[file.facts.symbol(node.value.func)].fields.get("code")
         if field and field.default:
             return str(field.default)
-    status = "rest_status" if file.job.derive(_has_rest_client) else "http_status"
+    status = "rest_status" if file.job.derive(has_rest_client) else "http_status"
     function = {"code": "error_code", "status_code": status}.get(access.name)
     if access.name == "message" and access.owners & changes.CLIENT_ERRORS:
         _note_wording(file, node)
+    elif access.name == "message" and not is_logged(file.facts, node):
+        function = "error_message" if file.job.derive(_has_client) else None
     return f"{file.support(function)}({file.code(node.value)})" if function else None
 
 
@@ -156,12 +156,29 @@ def _is_matched_against(file: File, node: cst.BaseExpression) -> bool:
 def _test_for(file: File, cls: cst.BaseExpression) -> str | None:
     """The support function that tells the errors of a class that is gone from all others."""
     error = file.facts.symbol(cls)
+    if error == "ServerError":
+        return "is_server_error" if file.job.derive(_has_client) else None
+    if error == "A2AClientError":
+        return "is_client_error" if _has_sibling(file, cls, "ServerError") else None
     if error != "A2AClientHTTPError":
-        return "is_bad_reply" if error == "A2AClientJSONError" else None
-    if not file.job.derive(_has_rest_client):
+        return _TESTS.get(error)
+    if not file.job.derive(has_rest_client):
         return "has_http_status"
     is_all_rest = file.job.derive(_transports) == {"HTTP+JSON"}
     return "has_rest_status" if is_all_rest and not _names_agent_errors(file) else None
+
+
+def _has_sibling(file: File, cls: cst.BaseExpression, other: str) -> bool:
+    """Whether the `try` that catches this class has another clause for that one."""
+    handler = file.index.parent(file.index.climb(cls, cst.Tuple, cst.Element))
+    clauses = getattr(file.index.parent(handler), "handlers", ())
+    types = [each.type for each in clauses if each is not handler and each.type]
+    return any(file.facts.symbol(each) == other for one in types for each in alternatives(one))
+
+
+def _has_client(job: Job) -> bool:
+    methods = (job.facts.sdk_method(call) for call in job.facts.everywhere(cst.Call))
+    return any(method and method.owner in {*changes.CLIENTS, *_TRANSPORT_OF} for method in methods)
 
 
 def _names_agent_errors(file: File) -> bool:
@@ -174,7 +191,12 @@ def _is_narrowed(file: File, cls: cst.BaseExpression) -> bool:
     if not isinstance(handler, cst.ExceptHandler) or not handler.type or not _test_for(file, cls):
         return False
     names = {file.facts.symbol(each) for each in alternatives(handler.type)}
-    return "A2AClientError" not in names and not names >= _EVERY_FAILURE
+    error = file.facts.symbol(cls)
+    if error != "A2AClientError" and "A2AClientError" in names:
+        return False
+    if error == "A2AClientError" and "ServerError" in names:
+        return False
+    return error not in _EVERY_FAILURE or not names >= _EVERY_FAILURE
 
 
 @RULE.on(cst.Name, cst.Attribute)
@@ -211,7 +233,7 @@ def caught_on_rest(node: cst.BaseExpression, file: File) -> str | None:
     if (
         file.facts.symbol(node) != "A2AClientHTTPError"
         or not _is_matched_against(file, node)
-        or not file.job.derive(_has_rest_client)
+        or not file.job.derive(has_rest_client)
     ):
         return None
     # A2AError would take from the other handler what is meant for it.
@@ -223,7 +245,7 @@ def caught_on_rest(node: cst.BaseExpression, file: File) -> str | None:
     return file.sdk("A2AError")
 
 
-def _has_rest_client(job: Job) -> bool:
+def has_rest_client(job: Job) -> bool:
     return "HTTP+JSON" in job.derive(_transports)
 
 

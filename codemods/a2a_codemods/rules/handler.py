@@ -178,6 +178,10 @@ def constructor(node: cst.Call, file: File) -> str | None:
         for name, value in _needs(file, app).items():
             code = as_async(file, value) if name.endswith("modifier") else file.code(value)
             arguments.put(name, (name == "agent_card" and card_variable(file, app)) or code)
+        if "extended_card_modifier" in arguments and "extended_agent_card" not in arguments:
+            # 0.3 gave the modifier the public card, where there was no other.
+            public = arguments.entry("agent_card")
+            arguments.put("extended_agent_card", arguments.code_of(public) if public else "None")
     elif card := _only_card(file, node):
         arguments.put("agent_card", file.code(card))
     else:

@@ -118,6 +118,7 @@ def _has_stray_method(job: Job) -> bool:
     return any(
         text.value in wire.OLD_METHODS
         and text not in job.derive(_sent)
+        and not _is_intercepted(facts, text.node)
         and not (is_shown(facts, text.node) or _dispatches(facts, text) or _serves_mcp(facts, text))
         for text in _texts(facts)
     )
@@ -151,14 +152,21 @@ def _dispatches(facts: Facts, text: Text) -> bool:
         facts.index.parent(node), cst.MatchValue
     )
     other = compared_with(facts, node)
-    is_intercepted = (
-        other is not None and isinstance(other, cst.Name) and other.value == "method_name"
-    )
     return (
         text.value in wire.OLD_METHODS
-        and not is_intercepted
+        and not _is_intercepted(facts, node)
         and (is_matched or other is not None)
         and not _serves_mcp(facts, text)
+    )
+
+
+def _is_intercepted(facts: Facts, node: cst.CSTNode) -> bool:
+    """Whether this is in an interceptor, which is still told each method's 0.3 name."""
+    cls = facts.scopes.get(facts.index.enclosing(node, cst.ClassDef) or node)
+    if cls and "ClientCallInterceptor" in facts.sdk_bases(cls):
+        return True
+    return is_name(getattr(facts.index.scope(node), "name", None), "intercept") and any(
+        is_name(name, "http_kwargs") for name in facts.index.find(facts.index.scope(node), cst.Name)
     )
 
 
@@ -253,6 +261,8 @@ def stray_literal(node: cst.SimpleString | cst.FormattedString, file: File) -> N
     facts = file.facts
     for text in pick(facts.type_of(node), Text):
         if text.node is not node or text in file.job.derive(_sent) or is_shown(facts, node):
+            continue
+        if _is_intercepted(facts, node):
             continue
         if text.value.endswith(vocabulary.OLD_CARD_PATH):
             if node in facts.slots and facts.slots[node].owner not in changes.APPS:

@@ -36,6 +36,7 @@ RULE = Rule(
 )
 
 _CONTENT = ("root", "result", "error")
+_CATCH_A_MISSING_RESULT = {"AttributeError", "Exception"}
 
 
 @RULE.on(cst.Call)
@@ -61,12 +62,9 @@ def read(node: cst.Attribute, file: File) -> str | None:
         return file.with_children_rewritten(node)  # type: ignore[return-value]
     code = file.code(node.value)
     may_be_error = changes.FAILURE in file.facts.classes(node.value)
-    if (
-        access.name == "result"
-        and may_be_error
-        and "AttributeError" in handlers_around(file.facts, node)
-    ):
-        file.differs(node, "an error reply no longer raises AttributeError here; test for A2AError")
+    is_caught = not _CATCH_A_MISSING_RESULT.isdisjoint(handlers_around(file.facts, node))
+    if access.name == "result" and may_be_error and is_caught:
+        return f"{file.support('success')}({code})"
     return code
 
 

@@ -5,6 +5,7 @@ from a2a_codemods.analysis.values import Function, Instance, Method, Scope, pick
 from a2a_codemods.idioms.calls import TIGHT_EQUAL
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.errors import has_rest_client
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 
@@ -73,15 +74,22 @@ def _only_sets_http_options(function: cst.FunctionDef | None) -> bool:
     return all(name in returned for name in mentions)
 
 
+def _adapter_for(file: File, intercept: cst.FunctionDef | None) -> str | None:
+    """The support class that goes on calling this `intercept` as 0.3 did."""
+    if _only_sets_http_options(intercept):
+        return "HttpInterceptor"
+    # On REST, the payload was not a JSON-RPC call.
+    return "PayloadInterceptor" if intercept and not file.job.derive(has_rest_client) else None
+
+
 @RULE.on(cst.Name, cst.Attribute)
 def interceptor_base(node: cst.BaseExpression, file: File) -> str | None:
     parent = file.index.parent(node)
     if file.facts.symbol(node) != _INTERCEPTOR or file.index.field(parent) != "bases":
         return None
     cls = file.facts.scopes[file.index.parent(parent)]
-    if _only_sets_http_options(_method(file, cls, "intercept")):
-        return file.support("HttpInterceptor")
-    return None
+    base = _adapter_for(file, _method(file, cls, "intercept"))
+    return file.support(base) if base else None
 
 
 @RULE.on(cst.ClassDef)
@@ -145,7 +153,7 @@ def _signatures(file: File, function: cst.CSTNode) -> tuple[list[str], list[str]
 def override(node: cst.FunctionDef, file: File) -> cst.FunctionDef | None:
     signatures = _signatures(file, node)
     name = node.name.value
-    if not signatures or (name == "intercept" and _only_sets_http_options(node)):
+    if not signatures or (name == "intercept" and _adapter_for(file, node)):
         return None
     rewritten = file.with_children_rewritten(node)
     if name in changes.RENAMED_METHODS:

@@ -102,6 +102,13 @@ async def result_or_error(call: Awaitable[Any]) -> Any:
         return error
 
 
+def success(reply: Any) -> Any:
+    """A reply's result. An error has none, and raises AttributeError as a 0.3 response did."""
+    if isinstance(reply, A2AError):
+        raise AttributeError("'JSONRPCErrorResponse' object has no attribute 'result'")
+    return reply
+
+
 async def payloads(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
     """The tasks, messages and updates of a stream."""
     async for response in stream:
@@ -206,8 +213,12 @@ class HttpInterceptor(ClientCallInterceptor):
         }.get(args.method, args.method)
         headers = args.context.service_parameters if args.context else None
         options = {"headers": dict(headers)} if headers else {}
-        _, options = await self.intercept(method, {}, options, args.agent_card, args.context)
+        options = await self._intercept(method, options, args)
         args.context = call_context(args.context, http_kwargs=options)
+
+    async def _intercept(self, method: str, options: Any, args: BeforeArgs) -> Any:
+        _, options = await self.intercept(method, {}, options, args.agent_card, args.context)
+        return options
 
     async def after(self, args: AfterArgs) -> None:
         pass

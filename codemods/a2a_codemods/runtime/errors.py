@@ -1,12 +1,13 @@
 import re
 import sys
 from collections.abc import Callable
+from traceback import walk_tb
 from typing import Any
 
 from a2a.client import A2AClientError, A2AClientTimeoutError
 from a2a.utils.errors import JSON_RPC_ERROR_CODE_MAP, A2AError
 
-from a2a_codemods.runtime.wire import v03_code
+from a2a_codemods.runtime.wire import v03_code, v03_wording
 
 # What an agent can answer with, as opposed to a failure to reach it.
 AGENT_ERRORS = tuple(JSON_RPC_ERROR_CODE_MAP)
@@ -28,6 +29,30 @@ def error_code(error: A2AError) -> int | None:
     other = _OTHER_CODE.match(error.message)
     code = JSON_RPC_ERROR_CODE_MAP.get(type(error), int(other[1]) if other else None)
     return v03_code({"code": code, "message": error.message}) if code else code
+
+
+def error_message(error: A2AError) -> Any:
+    """The message of an agent's error, as 0.3 gave it."""
+    other = _OTHER_CODE.match(error.message)
+    return v03_wording(error.message[other.end() :] if other else error.message)
+
+
+def is_agent_error(error: object) -> bool:
+    """Whether an agent answered with this error, be its code in the specification or not."""
+    return isinstance(error, A2AError) and error_code(error) is not None
+
+
+def is_client_error(error: object) -> bool:
+    """Whether one of the SDK's clients raised this, as opposed to an agent's own code."""
+    if not isinstance(error, A2AError) or isinstance(error, A2AClientError):
+        return isinstance(error, A2AClientError)
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__)]
+    return any(re.match(r"a2a\.(client\.|compat\..*_transport)", name) for name in modules[-1:])
+
+
+def is_server_error(error: object) -> bool:
+    """Whether an agent's own code raised this, as opposed to its call of another agent."""
+    return isinstance(error, A2AError) and not is_client_error(error)
 
 
 def http_status(error: A2AError) -> int:
@@ -64,7 +89,7 @@ def has_http_status(error: object) -> bool:
 
 def has_rest_status(error: object) -> bool:
     """The same of a REST call, where the agent's own errors are HTTP errors too."""
-    return has_http_status(error) or (isinstance(error, A2AError) and error_code(error) is not None)
+    return has_http_status(error) or is_agent_error(error)
 
 
 def is_bad_reply(error: object) -> bool:
@@ -81,7 +106,7 @@ def error_that(test: Callable[[object], bool]) -> tuple[type[A2AError], ...]:
 
 def client_error_name(error: Exception) -> str:
     """The name of the class that a 0.3 client is most likely to have raised for this."""
-    if isinstance(error, A2AError) and error_code(error) is not None:
+    if is_agent_error(error):
         return "A2AClientJSONRPCError"
     if type(error) is not A2AClientError:
         return type(error).__name__

@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from a2a_codemods.runtime.endpoints import _with_body
 from a2a_codemods.runtime.errors import rest_status
 from a2a_codemods.runtime.wire import v03_wording
 
@@ -51,8 +52,4 @@ async def _with_configuration(request: Request) -> Request:
     body = await request.body()
     with suppress(ValueError, TypeError):
         body = json.dumps({"configuration": {}, **json.loads(body)}).encode()
-
-    async def receive() -> dict[str, Any]:
-        return {"type": "http.request", "body": body}
-
-    return Request(request.scope, receive)
+    return _with_body(request.scope, body)
