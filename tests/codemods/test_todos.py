@@ -60,7 +60,6 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
         ("BasePushNotificationSender(other, other)", "helpers", DIFFERS),
         ("OAuthFlows(implicit=other, password=other)", "schemes", MANUAL),
         ("class Mine(Task): pass", "subclasses", MANUAL),
-        ("ClientFactory(other, consumers=[other])", "client-setup", MANUAL),
         ("other.status.state", "unknown", MANUAL),
         ('other["method"] == "message/send"', "raw-client", MANUAL),
         (f"return httpx.post(other, json={SEND % '[]'})", "raw-client", MANUAL),

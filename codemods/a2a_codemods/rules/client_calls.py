@@ -57,6 +57,8 @@ def call(node: cst.Call, file: File) -> str | None:
     if method.name != method_name(node) and _wrapper(method):
         # It was adapted where it was stored.
         return arguments.render()
+    if arguments.has_spread and (wrapper := _wrapper(method)):
+        return arguments.render(_adapted(file, receiver(node), method.name, wrapper))
     _move_into_context(file, arguments)
     if method.name != method_name(node):
         return arguments.render()
@@ -105,8 +107,11 @@ def handed_on(node: cst.Attribute, file: File) -> str | None:
     wrapper = wrappers.pop()
     if wrappers or not wrapper or use_of(facts, node) is not Use.PASSED_ON:
         return None
-    name = changes.RENAMED_METHODS.get(node.attr.value, node.attr.value)
-    method = f"{file.operand(node.value)}.{name}"
+    return _adapted(file, node.value, node.attr.value, wrapper)
+
+
+def _adapted(file: File, client: cst.BaseExpression, name: str, wrapper: str) -> str:
+    method = f"{file.operand(client)}.{changes.RENAMED_METHODS.get(name, name)}"
     return file.call(file.support("v03_method"), method, file.support(wrapper))
 
 
@@ -127,11 +132,6 @@ def _move_into_context(file: File, arguments: Arguments) -> None:
 
 def _wrap_message(file: File, arguments: Arguments) -> None:
     message = arguments["request"]
-    if not message or arguments.has_spread:
-        file.manual(
-            arguments.call,
-            "pass a SendMessageRequest that holds the message, its configuration and metadata",
-        )
     if not message or "SendMessageRequest" in file.facts.classes(message):
         return
     given = {

@@ -47,7 +47,6 @@ _CONTEXT_FIELDS = {"headers": "service_parameters", "timeout": "timeout"}
 # What a client could be set up with, and the interceptor that now does the same.
 _INTERCEPTORS = {"consumers": "Consumers", "extensions": "Extensions"}
 _ADVICE = {
-    "consumers": "1.x has no consumers; call them in the loop over the client's events",
     "extensions": "pass extensions with each call, through `with_a2a_extensions`",
     "extra_transports": "register these transports on a ClientFactory",
 }
@@ -120,8 +119,16 @@ def _config(file: File, arguments: Arguments) -> str:
 
 
 def _factory(file: File, arguments: Arguments) -> str:
-    _hand_over(file, arguments, "consumers")
-    return arguments.render()
+    is_handed_over = "consumers" in arguments and _reaches_every_client(
+        file, arguments.call, "consumers"
+    )
+    consumers = arguments.drop("consumers")
+    if is_handed_over or items_of(consumers) == []:
+        return arguments.render()
+    added = _as_interceptors(file, [("consumers", consumers)])
+    if not added:
+        return arguments.render()
+    return file.call(file.support("intercepting"), arguments.render(), *added)
 
 
 def _call_context(file: File, arguments: Arguments) -> str | None:

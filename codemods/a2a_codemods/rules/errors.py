@@ -45,6 +45,14 @@ RULE = Rule(
 _CODES = {str(error.code) for error in vocabulary.ERRORS}
 _ALL = changes.ERRORS | changes.ERROR_WRAPPERS | changes.CLIENT_ERRORS
 _EVERY_FAILURE = {"A2AClientHTTPError", "A2AClientJSONError", "A2AClientTimeoutError"}
+# The classes that are gone, and the words by which their errors are now told apart.
+_LABELS = {
+    "A2AClientHTTPError": "HTTP Error {}: {}",
+    "A2AClientJSONError": "JSON Error: {}",
+    "A2AClientInvalidArgsError": "Invalid arguments error: {}",
+    "A2AClientInvalidStateError": "Invalid state error: {}",
+}
+_REFUSABLE = {"on_cancel_task", "on_message_send", "on_resubscribe_to_task"}
 _TESTS = {"A2AClientJSONError": "is_bad_reply", "A2AClientJSONRPCError": "is_agent_error"}
 _TRANSPORT_OF = {
     "RestTransport": "HTTP+JSON",
@@ -66,15 +74,9 @@ def constructor(node: cst.Call, file: File) -> str | None:
             if inner and not is_name(inner, "None")
             else f"{file.sdk('InternalError')}()"
         )
-    if (
-        error == "A2AClientHTTPError"
-        and (status := arguments["status_code"])
-        and (message := arguments["message"])
-    ):
-        text = f"{file.text('HTTP Error {}: {}')}.format({file.code(status)}, {file.code(message)})"
-        if isinstance(status, cst.Integer) and (literal := text_of(message)) is not None:
-            text = file.text(f"HTTP Error {status.value}: {literal}")
-        return f"{file.sdk('A2AClientError')}({text})"
+    if error in _LABELS and (message := arguments["message"]) and not arguments.has_spread:
+        values = [value for value in (arguments["status_code"], message) if value]
+        return f"{file.sdk('A2AClientError')}({_formatted(file, _LABELS[error], values)})"
     if error in changes.CLIENT_ERRORS:
         return arguments.render(file.renamed(node.func, changes.successor(error) or error))
     if error == "JSONRPCError":
@@ -93,6 +95,13 @@ def constructor(node: cst.Call, file: File) -> str | None:
     return arguments.render(file.renamed(node.func, successor))
 
 
+def _formatted(file: File, template: str, values: list[cst.BaseExpression]) -> str:
+    literals = [v.value if isinstance(v, cst.Integer) else text_of(v) for v in values]
+    if None not in literals and len(literals) == template.count("{}"):
+        return file.text(template.format(*literals))
+    return file.call(f"{file.text(template)}.format", *map(file.code, values))
+
+
 @RULE.on(cst.Attribute)
 def read(node: cst.Attribute, file: File) -> str | None:
     access = field_access(file.facts, node)
@@ -106,22 +115,50 @@ def read(node: cst.Attribute, file: File) -> str | None:
             return str(field.default)
     status = "rest_status" if file.job.derive(has_rest_client) else "http_status"
     function = {"code": "error_code", "status_code": status}.get(access.name)
-    if access.name == "message" and access.owners & changes.CLIENT_ERRORS:
-        _note_wording(file, node)
-    elif access.name == "message" and not is_logged(file.facts, node):
-        function = "error_message" if file.job.derive(_has_client) else None
+    if access.name == "message" and not is_logged(file.facts, node):
+        if access.owners & changes.CLIENT_ERRORS:
+            function = "client_message"
+        elif file.job.derive(_has_client) or file.job.derive(_calls_handler):
+            function = "error_message"
     return f"{file.support(function)}({file.code(node.value)})" if function else None
 
 
-def _note_wording(file: File, node: cst.CSTNode) -> None:
-    if not is_logged(file.facts, node):
-        file.differs(node, "the client words its errors differently")
-
-
 @RULE.on(cst.Name)
-def wording(node: cst.Name, file: File) -> None:
-    if file.facts.classes(node) & changes.CLIENT_ERRORS and is_shown(file.facts, node):
-        _note_wording(file, node)
+def wording(node: cst.Name, file: File) -> str | None:
+    facts = file.facts
+    classes = facts.classes(node)
+    if not classes & {*changes.CLIENT_ERRORS, "ServerError"} or not is_shown(facts, node):
+        return None
+    if is_logged(facts, node):
+        return None
+    parent = file.index.parent(node)
+    is_repr = getattr(parent, "conversion", None) in ("r", "a") or facts.calls(
+        file.index.call_taking(node), "repr"
+    )
+    if classes == {"ServerError"}:
+        is_reworded = not is_repr and len(facts.type_of(node)) == 1
+        if is_reworded and file.job.derive(_calls_handler):
+            return f"{file.support('error_message')}({node.value})"
+    elif is_repr or not classes <= changes.CLIENT_ERRORS:
+        file.differs(node, "the client words its errors differently")
+    else:
+        return f"{file.support('error_text')}({node.value})"
+    return None
+
+
+@RULE.on(cst.Call)
+def as_text(node: cst.Call, file: File) -> str | None:
+    """An error that is reworded is text already."""
+    error = argument(node, 0) if file.facts.calls(node, "str") else None
+    if not isinstance(error, cst.Name) or not file.facts.classes(error) & _ALL:
+        return None
+    return None if file.code(error) == error.value else file.code(error)
+
+
+def _calls_handler(job: Job) -> bool:
+    """Whether the project itself asks a request handler for what a task's state may rule out."""
+    methods = (job.facts.sdk_method(call) for call in job.facts.everywhere(cst.Call))
+    return any(method and method.name in _REFUSABLE for method in methods)
 
 
 @RULE.on(cst.Attribute)
@@ -135,10 +172,11 @@ def class_name(node: cst.Attribute, file: File) -> str | None:
     )
     if is_sure and classes <= {"ServerError", "A2AClientJSONRPCError", *changes.INT_ENUMS}:
         return file.text(*classes)
+    if classes and classes <= changes.CLIENT_ERRORS:
+        return f"{file.support('client_error_name')}({file.code(subject)})"
     if classes & (changes.RENAMED.keys() | changes.INT_ENUMS.keys() | {"A2AClientError"}):
         file.differs(node, "some of the SDK's classes have other names on 1.x")
-    is_client_error = bool(classes) and classes <= changes.CLIENT_ERRORS
-    return f"{file.support('client_error_name')}({file.code(subject)})" if is_client_error else None
+    return None
 
 
 def _is_matched_against(file: File, node: cst.BaseExpression) -> bool:

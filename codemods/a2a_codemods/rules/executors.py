@@ -10,17 +10,18 @@ from a2a_codemods.analysis.syntax import (
     path_of,
     text_of,
 )
-from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.analysis.uses import handlers_around, is_written
 from a2a_codemods.analysis.values import is_vague
 from a2a_codemods.idioms.calls import call_arguments, construct, survey_servers
 from a2a_codemods.idioms.enums import constant_value
 from a2a_codemods.idioms.fields import assigned_field
-from a2a_codemods.idioms.finality import note_if_auth_is_asked
+from a2a_codemods.idioms.finality import final_states
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW
 from a2a_translator import vocabulary
 
@@ -56,6 +57,7 @@ RULE = Rule(
 
 _EVENT = "TaskStatusUpdateEvent"
 _STATE_DECIDES = "`final` is gone: only a terminal state or `input-required` is final now"
+_CATCH_AGENT_ERRORS = {"Exception", "A2AClientError", "A2AClientJSONRPCError"}
 _IMPLIED_STATES = {"requires_input": "input-required", "requires_auth": "auth-required"}
 
 
@@ -144,8 +146,7 @@ def final(node: cst.Attribute, file: File) -> str | None:
     access = field_access(file.facts, node)
     if not access or not access.is_of(_EVENT, "final") or is_written(file.facts, node):
         return None
-    note_if_auth_is_asked(file, node)
-    return f"{file.operand(node.value)}.status.state in {file.support('FINAL_STATES')}"
+    return f"{file.operand(node.value)}.status.state in {final_states(file, node)}"
 
 
 @RULE.on(cst.Assign)
@@ -193,6 +194,27 @@ def _lacks_a_first_task(file: File, function: cst.FunctionDef) -> bool:
         and not file.job.derive(survey_servers).handlers
         and not _sends_a_task(file, cls.node)
     )
+
+
+@RULE.on(cst.FunctionDef)
+def relay(node: cst.FunctionDef, file: File) -> cst.FunctionDef | None:
+    """An error that another agent answers with would now reach this agent's caller as it is."""
+    facts = file.facts
+    cls = facts.scopes[node].owner if node.name.value == "execute" else None
+    if not cls or "AgentExecutor" not in facts.sdk_bases(cls):
+        return None
+    if not any(_may_raise_agent_error(file, call) for call in file.index.find(cls.node, cst.Call)):
+        return None
+    rewritten = file.with_children_rewritten(node)
+    decorator = cst.Decorator(cst.parse_expression(file.support("calls_other_agents")))
+    return rewritten.with_changes(decorators=[*rewritten.decorators, decorator])
+
+
+def _may_raise_agent_error(file: File, call: cst.Call) -> bool:
+    method = file.facts.sdk_method(call)
+    if not method or method.owner not in changes.CLIENTS or method.name == "close":
+        return False
+    return _CATCH_AGENT_ERRORS.isdisjoint(handlers_around(file.facts, call))
 
 
 @RULE.on(cst.Expr)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from traceback import walk_tb
 from typing import Any
 
-from a2a.client import A2AClientError, A2AClientTimeoutError
+from a2a.client import A2AClientError
 from a2a.utils.errors import JSON_RPC_ERROR_CODE_MAP, A2AError
 
 from a2a_codemods.runtime.wire import v03_code, v03_wording
@@ -94,9 +94,8 @@ def has_rest_status(error: object) -> bool:
 
 def is_bad_reply(error: object) -> bool:
     """Whether a reply arrived, but was not the JSON that it should be."""
-    if not isinstance(error, A2AClientError) or isinstance(error, A2AClientTimeoutError):
-        return False
-    return not has_rest_status(error)
+    words = r"JSON (Decode )?Error|Failed to (parse|validate)|Invalid (JSON|response)"
+    return isinstance(error, A2AClientError) and bool(re.match(words, error.message))
 
 
 def error_that(test: Callable[[object], bool]) -> tuple[type[A2AError], ...]:
@@ -105,9 +104,9 @@ def error_that(test: Callable[[object], bool]) -> tuple[type[A2AError], ...]:
 
 
 def client_error_name(error: Exception) -> str:
-    """The name of the class that a 0.3 client is most likely to have raised for this."""
+    """The name of the class that a 0.3 client raised for this."""
     if is_agent_error(error):
         return "A2AClientJSONRPCError"
-    if type(error) is not A2AClientError:
-        return type(error).__name__
-    return "A2AClientHTTPError" if has_http_status(error) else "A2AClientJSONError"
+    if has_http_status(error):
+        return "A2AClientHTTPError"
+    return "A2AClientJSONError" if is_bad_reply(error) else type(error).__name__

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any
 from uuid import uuid4
 
-from a2a.client import ClientCallContext, ClientCallInterceptor
+from a2a.client import ClientCallContext, ClientCallInterceptor, ClientFactory
 from a2a.client.interceptors import BeforeArgs
 from a2a.client.transports import ClientTransport
 from a2a.types import GetExtendedAgentCardRequest, GetTaskPushNotificationConfigRequest
@@ -60,3 +60,14 @@ def with_interceptors(
         run = stream if name in ("send_message_streaming", "subscribe") else unary
         setattr(transport, name, functools.partial(run, name, getattr(transport, name)))
     return transport
+
+
+def intercepting(factory: ClientFactory, interceptor: ClientCallInterceptor) -> ClientFactory:
+    """The factory, which now gives this interceptor to each client that it creates."""
+    create = factory.create
+
+    def create_with(card: Any, interceptors: Any = None, **options: Any) -> Any:
+        return create(card, [*(interceptors or ()), interceptor], **options)
+
+    vars(factory)["create"] = create_with
+    return factory

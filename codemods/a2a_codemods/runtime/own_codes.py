@@ -1,3 +1,4 @@
+from importlib import import_module
 from typing import Any
 
 from a2a.server.jsonrpc_models import JSONRPCError
@@ -14,4 +15,8 @@ def coded_error(code: int, message: str, data: Any = None) -> A2AError:
         error_class = type("JSONRPCError", (A2AError,), {})
         JSON_RPC_ERROR_CODE_MAP[error_class] = code
         EXCEPTION_MAP[error_class] = JSONRPCError
+        # The 0.3 adapter has a table too, and can be imported only after the routes.
+        import_module("a2a.server.routes")
+        adapter = vars(import_module("a2a.compat.v0_3.jsonrpc_adapter"))
+        adapter["_V03_ERROR_CODES"] = {*adapter.get("_V03_ERROR_CODES", ()), code}
     return agent_error(code, message, data)

@@ -74,11 +74,13 @@ def mend_v03_rest(reply: Any) -> Any:
 
 
 def v03_code(error: dict[str, Any]) -> Any:
-    """A JSON-RPC error's code, where a finished task is still -32602 and not 1.0's -32004."""
-    is_finished = error.get("code") == -32004 and re.match(
-        r"Task \S+ is in terminal state", str(error.get("message"))
-    )
-    return -32602 if is_finished else error.get("code")
+    """A JSON-RPC error's code, as 0.3 had it for a finished task or an agent with no webhooks."""
+    code, message = error.get("code"), str(error.get("message"))
+    if code == -32004 and re.match(r"Task \S+ is in terminal state", message):
+        return -32602
+    if code == -32003 and message == "Push notifications are not supported by the agent":
+        return -32603
+    return code
 
 
 def v03_wording(message: Any) -> Any:

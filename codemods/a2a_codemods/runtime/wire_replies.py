@@ -45,6 +45,8 @@ def v03_error(new: Any) -> Any:
     details = error.get("data")
     if isinstance(details, list) and all(isinstance(d, dict) and "@type" in d for d in details):
         del error["data"]
+        if data := next((each["metadata"] for each in details if each.get("metadata")), None):
+            error["data"] = data
     if "message" in error:
         error["message"] = v03_wording(error["message"])
     return _in_order(error)
