@@ -169,7 +169,7 @@ def test_an_sdk_clients_test_for_a_finished_task_reads_the_old_code(test):
                 return {test}
     """)
     assert "return error_code(e) == -32602" in migrated.code
-    assert not todos(migrated)
+    assert bool(todos(migrated)) == test.startswith("isinstance")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from a2a_codemods.analysis.syntax import (
     receiver,
     text_of,
 )
-from a2a_codemods.analysis.uses import is_logged, is_written
+from a2a_codemods.analysis.uses import compared_with, is_logged, is_written
 from a2a_codemods.analysis.values import Wire, pick
 from a2a_codemods.raw.reads import KeyRead, key_read
 from a2a_codemods.rewrite.file import File
@@ -53,6 +53,7 @@ _OLD_CODE, _NEW_CODE = "-32602", "-32004"
 _NOTE = f"a finished task now gives {_NEW_CODE}"
 _SENDS = ("send_message", "send_message_streaming", "on_message_send", "on_message_send_stream")
 _REJOINS = ("resubscribe", "on_resubscribe_to_task")
+_RECEIVED = frozenset({"A2AClientJSONRPCError", changes.FAILURE})
 _CONFUSED = {"InvalidParamsError", "UnsupportedOperationError"}
 _TASK_KEYS = ("taskId", "task_id")
 _MEMBERSHIP = {cst.Equal: "in", cst.In: "in", cst.NotEqual: "not in", cst.NotIn: "not in"}
@@ -114,9 +115,10 @@ def _restores_codes(job: Job) -> bool:
 
 def _is_affected(file: File, node: cst.CSTNode) -> bool:
     is_old_code = isinstance(node, cst.UnaryOperation) and file.raw(node) == _OLD_CODE
-    return (
-        is_old_code and file.job.derive(_continues_tasks) and not file.job.derive(_restores_codes)
-    )
+    if not is_old_code or not file.job.derive(_continues_tasks):
+        return False
+    other = compared_with(file.facts, file.index.climb(node, cst.Element, cst.Tuple, cst.List))
+    return not (other and _code_read(file.facts, other)) and not file.job.derive(_restores_codes)
 
 
 @RULE.on(cst.Comparison, anywhere=True)
@@ -146,6 +148,19 @@ def raw_code(node: cst.Subscript | cst.Call, file: File) -> str | None:
         return None
     code = f"{file.support('v03_code')}({file.code(read.owner)})"
     return f"{code} or {file.operand(read.default)}" if read.default else code
+
+
+@RULE.on(cst.Call)
+def received_class(node: cst.Call, file: File) -> None:
+    """0.3 parsed every error that it received as a plain JSONRPCError."""
+    facts = file.facts
+    tested = argument(node, 1) if facts.calls(node, "isinstance") else None
+    access = field_access(facts, node.args[0].value) if tested else None
+    if not tested or not access or not access.is_of(_RECEIVED, "error"):
+        return
+    classes = {facts.symbol(cls) for cls in alternatives(tested)}
+    if classes & changes.ERRORS and "JSONRPCError" not in classes:
+        file.differs(node, "this can now be true; a 0.3 client gave only plain JSONRPCErrors")
 
 
 @RULE.on(cst.Call)

@@ -4,7 +4,7 @@ from a2a_codemods.analysis.certainty import is_certain
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import alternatives, argument, find, is_name, items_of, text_of
 from a2a_codemods.analysis.uses import is_logged, is_shown, is_written
-from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.idioms.calls import call_arguments, survey_servers
 from a2a_codemods.idioms.classes import class_of
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -82,7 +82,9 @@ def constructor(node: cst.Call, file: File) -> str | None:
     if error == "JSONRPCError":
         code = arguments["code"]
         is_known = code is not None and file.raw(code) in _CODES
-        return arguments.render(file.support("agent_error" if is_known else "coded_error"))
+        is_sent = file.index.enclosing(node, cst.Raise) or file.job.derive(survey_servers).handlers
+        function = "coded_error" if is_sent and not is_known else "agent_error"
+        return arguments.render(file.support(function))
     arguments.drop("code")
     successor = changes.successor(error) or error
     default = OLD[error].fields["message"].default
