@@ -10,7 +10,8 @@ import pytest
 from a2a_codemods.findings import TODO
 
 SNIPPETS = Path(__file__).with_name("programs") / "snippets.txt"
-PRELUDE, *CASES = SNIPPETS.read_text().split("\n#### ")
+DATA_SNIPPETS = SNIPPETS.with_name("snippets_data.txt")
+PRELUDE, *CASES = f"{SNIPPETS.read_text()}\n{DATA_SNIPPETS.read_text()}".split("\n#### ")
 SOURCES = {case.partition("\n")[0]: f"{PRELUDE}\n# {case}" for case in CASES}
 
 

@@ -103,6 +103,8 @@ class Calls:
                 return pooled
             found.append(self.library.method(self.facts.type_of(owner), name, call))
             self._note_repeated_item(owner, name, call)
+            if name == "register":
+                self._note_registration(call)
             if name == "__subclasses__":
                 classes = pick(self.facts.type_of(owner), Class)
                 below = union(self.facts.read(cls.scope, SUBCLASSES) for cls in classes)
@@ -308,6 +310,17 @@ class Calls:
             for unread in pick(given, Unread):
                 self.load(unread.path)
             self.apply(self.members.attribute(only(*pick(given, Instance)), name, node), arguments)
+
+    def _note_registration(self, call: cst.Call) -> None:
+        """The function under `@generic.register(TextPart)` is called with one of those."""
+        index, name = self.facts.index, self.facts.symbol(argument(call, 0))
+        if OLD[name].kind != "model" or call not in index.places:
+            return
+        function = index.parent(index.parent(call))
+        if isinstance(index.parent(call), cst.Decorator) and isinstance(function, cst.FunctionDef):
+            is_method = isinstance(index.parent(index.parent(function)), cst.ClassDef)
+            for parameter in parameters_of(function)[is_method:][:1]:
+                self.facts.write(parameter, GIVEN, only(Sdk(name)))
 
     def _note_repeated_item(self, owner: cst.BaseExpression, name: str, call: cst.Call) -> None:
         if name not in ("append", "insert", "extend") or not call.args:

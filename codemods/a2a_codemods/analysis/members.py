@@ -141,7 +141,12 @@ class Members:
                 break
         if not found:
             states = pick(enum_values(self.facts, cls), Sdk) if name == "value" else []
-            return only(*states) or self.inherited(cls, name, node)
+            if known := only(*states) or self.inherited(cls, name, node):
+                return known
+            # A base class or a mixin may use what only its subclasses define.
+            below = pick(self.facts.read(cls, SUBCLASSES), Class) if of_instance else ()
+            held = union(self.facts.read(subclass.scope, name) for subclass in below)
+            return union(self._bind(value, of_instance) for value in held)
         libraries = {base.dotted for base in pick(self.facts.bases(cls), External)}
         if any(dotted.startswith("enum.") for dotted in libraries) and not has(found, Function):
             is_text = not libraries.isdisjoint({"str", "enum.StrEnum"})

@@ -4,7 +4,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.certainty import is_certain
 from a2a_codemods.analysis.fields import Access, field_access
-from a2a_codemods.analysis.values import FOREIGN, NONE, Type, boxes, is_vague
+from a2a_codemods.analysis.values import FOREIGN, NONE, Type, boxes, is_vague, sdk_names
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.sdk import changes
 
@@ -41,3 +41,11 @@ def assigned_field(file: File, node: cst.Assign) -> tuple[cst.Attribute, Access]
 def holds_repeated(type_: Type) -> bool:
     """Whether this may be one of a message's own lists or maps, which are not list or dict."""
     return bool(boxes(type_, "repeated", "map"))
+
+
+def is_message_item(file: File, node: cst.CSTNode) -> bool:
+    """Whether this is `x[...]`, for a message's own list or map of messages."""
+    if not isinstance(node, cst.Subscript):
+        return False
+    type_ = file.facts.type_of(node.value)
+    return holds_repeated(type_) and bool(sdk_names(file.facts.contents(type_)))

@@ -12,6 +12,7 @@ from a2a_codemods.rules import (
     client_setup,
     copies,
     dead_branches,
+    dispatch,
     enum_collections,
     enum_comparisons,
     enum_order,
@@ -51,6 +52,7 @@ from a2a_codemods.rules import (
     subclasses,
     timestamps,
     unknown,
+    unpacking,
 )
 
 RULES = tuple(
@@ -72,6 +74,7 @@ RULES = tuple(
         enum_order,
         enum_types,
         enums,
+        dispatch,
         part_classes,
         kinds,
         probes,
@@ -100,6 +103,7 @@ RULES = tuple(
         subclasses,
         helpers,
         assignments,
+        unpacking,
         fields,
         signatures,
         names,

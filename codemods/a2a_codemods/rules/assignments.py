@@ -102,6 +102,7 @@ def other_target(node: cst.Attribute, file: File) -> None:
         return
     statement = file.index.parent(file.index.parent(node))
     is_simple = isinstance(statement, cst.Assign) and len(statement.targets) == 1
+    is_simple = is_simple or node in file.settled
     is_augmented = isinstance(file.index.parent(node), cst.AugAssign)
     if not (is_simple or is_augmented) and (access.is_container or access.is_submessage):
         file.manual(

@@ -17,7 +17,8 @@ from a2a_codemods.analysis.syntax import (
     receiver,
 )
 from a2a_codemods.analysis.uses import compared_with, is_mutated, is_written
-from a2a_codemods.analysis.values import Box, has
+from a2a_codemods.analysis.values import Box, boxes, has
+from a2a_codemods.idioms.fields import holds_repeated, is_message_item
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
@@ -84,8 +85,8 @@ def _survey(job: Job) -> _Changes:
     return found
 
 
-@RULE.on(cst.Assign, cst.AnnAssign, cst.Expr)
-def rebind(node: cst.Assign | cst.AnnAssign | cst.Expr, file: File) -> str | None:
+@RULE.on(cst.Assign, cst.AnnAssign, cst.AugAssign, cst.Expr)
+def rebind(node: cst.BaseSmallStatement, file: File) -> str | None:
     changed = file.job.derive(_survey)
     lines = []
     for original in _copied_in(file, node) if changed.paths else ():
@@ -94,12 +95,73 @@ def rebind(node: cst.Assign | cst.AnnAssign | cst.Expr, file: File) -> str | Non
             is_shared = _is_shared_later(file, original, location, changed)
             can_rebind = original.value in file.facts.scopes[file.index.scope(node)].names
         else:
-            is_shared, can_rebind = any(p.startswith(f"{path}.") for p in changed.paths), True
+            is_shared, can_rebind = _is_changed_through(path, changed), True
         if is_shared and location and can_rebind:
             lines.append(f"{path} = {location}")
         elif is_shared and isinstance(original, cst.Name):
             file.differs(node, _LOST.format(path))
+        is_changed = not changed.classes.isdisjoint(file.facts.classes(original))
+        if isinstance(original, cst.Name) and location and is_changed:
+            lines += [f"{other} = {location}" for other in _other_holders(file, original, changed)]
     return "\n".join([file.rest(node), *lines]) if lines else None
+
+
+def _is_changed_through(path: str, changed: _Changes) -> bool:
+    """Whether the project changes what is at this path, or under any key of the same table."""
+    table, bracket, _ = path.partition("[")
+    return any(other.startswith(table + (bracket or ".")) for other in changed.paths)
+
+
+def _other_holders(file: File, variable: cst.Name, changed: _Changes) -> Iterator[str]:
+    """The project's own variables and entries that were given the same object just before."""
+    facts, index = file.facts, file.index
+    line = index.statement(variable)
+    block = getattr(index.parent(line), "body", ())
+    if not isinstance(line, cst.SimpleStatementLine) or line not in block:
+        return
+    in_use = {name.value for name in changed.through[index.scope(variable)]}
+    # What is set or changed in between may no longer be, or hold, what it did.
+    disturbed: set[str] = set()
+    for earlier in reversed(block[: block.index(line)]):
+        for place, suffix in _shared_by(earlier, variable.value):
+            is_idle = isinstance(place, cst.Name) and not suffix and place.value not in in_use
+            is_fixed = disturbed.isdisjoint(path_of(step) for step in _paths_in(file, place))
+            if is_fixed and not is_idle and _can_repoint(file, place, suffix):
+                yield file.code(place) + suffix
+        for step in _paths_in(file, earlier):
+            is_own = not field_access(facts, step)
+            if is_written(facts, step) or (is_own and is_mutated(facts, step)):
+                disturbed.add(path_of(step) or "")
+            elif is_name(step, variable.value) and _is_copied(file, step):
+                return
+        if variable.value in disturbed:
+            return
+
+
+def _paths_in(file: File, node: cst.CSTNode) -> list[cst.CSTNode]:
+    return [*file.index.find(node, cst.Name), *file.index.find(node, cst.Attribute)]
+
+
+def _can_repoint(file: File, place: cst.BaseExpression, suffix: str) -> bool:
+    if file.index.find(place, cst.Call) or field_access(file.facts, place):
+        return False
+    if suffix:
+        return bool(boxes(type_ := file.facts.type_of(place), "list")) and not holds_repeated(type_)
+    return not is_message_item(file, place)
+
+
+def _shared_by(line: cst.CSTNode, name: str) -> list[tuple[cst.BaseExpression, str]]:
+    """Where a statement puts a variable's object, each with the subscript that finds it there."""
+    match line:
+        case cst.SimpleStatementLine(body=[cst.Assign(targets=targets, value=value)]):
+            places = [each.target for each in targets]
+            if is_name(value, name) or any(is_name(place, name) for place in places):
+                kinds = (cst.Name, cst.Attribute, cst.Subscript)
+                return [(p, "") for p in places if isinstance(p, kinds) and not is_name(p, name)]
+        case cst.SimpleStatementLine(body=[cst.Expr(cst.Call(args=[cst.Arg(value)]) as call)]):
+            if method_name(call) == "append" and is_name(value, name):
+                return [(receiver(call), "[-1]")]
+    return []
 
 
 @RULE.on(cst.Assign)
@@ -114,11 +176,16 @@ def shallow_copy(node: cst.Assign, file: File) -> None:
             file.differs(node, "changes inside this copy no longer reach the original")
 
 
-def _copied_in(file: File, statement: cst.CSTNode) -> Iterator[cst.Name | cst.Attribute]:
-    """The variables, and the attributes of `self`, whose objects a statement copies."""
+def _copied_in(file: File, statement: cst.CSTNode) -> Iterator[cst.BaseExpression]:
+    """The variables, attributes of `self` and entries whose objects a statement copies."""
     facts, index = file.facts, file.index
     own = (a for a in index.find(statement, cst.Attribute) if is_name(a.value, "self"))
-    candidates: list[cst.Name | cst.Attribute] = [*index.find(statement, cst.Name), *own]
+    entries = (
+        entry
+        for entry in index.find(statement, cst.Subscript)
+        if path_of(entry) and boxes(facts.type_of(entry.value), "dict", "list")
+    )
+    candidates: list[cst.BaseExpression] = [*index.find(statement, cst.Name), *own, *entries]
     for node in candidates:
         is_message = any(map(changes.is_message, facts.classes(node)))
         # pydantic, too, copied a list or dict that was passed to a constructor.
@@ -161,6 +228,15 @@ def _is_copied(file: File, node: cst.CSTNode) -> bool:
     parent, slot = file.index.parent(node), file.facts.slots.get(node)
     if isinstance(parent, cst.Element):
         return _is_copied(file, file.index.parent(parent))
+    if isinstance(node, cst.List) and isinstance(parent, cst.BinaryOperation):
+        return _is_copied(file, parent)
+    if isinstance(parent, cst.AugAssign | cst.Assign) and parent.value is node:
+        target = parent.target if isinstance(parent, cst.AugAssign) else parent.targets[0].target
+        is_extended = isinstance(parent, cst.AugAssign) and holds_repeated(
+            file.facts.type_of(target)
+        )
+        if is_extended or is_message_item(file, target):
+            return True
     call = file.index.call_taking(node)
     if (slot and slot.name in _WRAPPED) or file.facts.calls(call, "list"):
         return call is not None and _is_copied(file, call)
@@ -186,11 +262,7 @@ def _is_shared_later(
     live = list(takewhile(lambda name: not is_written(file.facts, name), later))
     if any(name in made or _is_told_by_identity(file, name) for name in live):
         return True
-    is_handed_out = any(
-        isinstance(index.parent(n), cst.Return | cst.Yield | cst.Assign)
-        and n not in file.facts.slots
-        for n in live
-    )
+    is_handed_out = any(_is_handed_out(file, name) for name in live)
     if location and is_handed_out and not changed.classes.isdisjoint(file.facts.classes(variable)):
         return True
     # Putting the variable into yet another message is no reason to look at the copy.
@@ -200,6 +272,15 @@ def _is_shared_later(
     container = location.partition("[")[0]
     paths = (_path_from(file, name) for name in made if end < index.order(name) < reads[-1])
     return any(path.startswith((f"{container}.", f"{container}[")) for path in paths)
+
+
+def _is_handed_out(file: File, name: cst.Name) -> bool:
+    """Whether the object is returned, or kept somewhere that takes no copy of it."""
+    whole = file.index.climb(name, cst.Element, cst.Tuple, cst.List, cst.DictElement, cst.Dict)
+    call = file.index.call_taking(whole)
+    is_kept = call is not None and method_name(call) in ("append", "insert", "setdefault")
+    is_given = isinstance(file.index.parent(whole), cst.Return | cst.Yield | cst.Assign)
+    return (is_kept or is_given) and not _is_copied(file, name) and name not in file.facts.slots
 
 
 def _is_told_by_identity(file: File, name: cst.Name) -> bool:
@@ -245,12 +326,13 @@ def _location(file: File, node: cst.BaseExpression, returned: str | None = None)
     if isinstance(parent, cst.Return):
         return returned
     if isinstance(parent, cst.Element) and isinstance(held := file.index.parent(parent), cst.List):
-        outer = _location(file, held, returned)
-        is_spread = any(isinstance(element, cst.StarredElement) for element in held.elements)
-        return f"{outer}[{held.elements.index(parent)}]" if outer and not is_spread else None
+        return _location_of_item(file, held, held.elements.index(parent), returned)
     if call := file.index.call_taking(node):
         if method_name(call) == "append" and path_of(receiver(call)):
             return f"{file.code(receiver(call))}[-1]"
+        if method_name(call) == "insert" and path_of(receiver(call)):
+            is_first = file.raw(call.args[0].value) == "0"
+            return f"{file.code(receiver(call))}[0]" if is_first else None
         if file.facts.calls(call, "list"):
             return _location(file, call, returned)
         if not slot and not returned and not file.facts.symbol(call.func):
@@ -265,8 +347,32 @@ def _location(file: File, node: cst.BaseExpression, returned: str | None = None)
         return f"{outer}.{slot.name}" if changes.new_field(slot.owner, slot.name) else None
     if isinstance(parent, cst.Assign | cst.AnnAssign) and not (slot and "dict" in slot.type):
         target = parent.targets[0].target if isinstance(parent, cst.Assign) else parent.target
-        return file.code(target) if path_of(target) else None
+        return _spelling(file, target)
     return None
+
+
+def _location_of_item(
+    file: File, held: cst.List, position: int, returned: str | None
+) -> str | None:
+    """An item is counted from whichever end of the whole list it is a known distance from."""
+    parent, call = file.index.parent(held), file.index.call_taking(held)
+    is_spread = [isinstance(element, cst.StarredElement) for element in held.elements]
+    from_start, from_end = not any(is_spread[:position]), not any(is_spread[position:])
+    if isinstance(parent, cst.AugAssign) or (call and method_name(call) == "extend"):
+        extended = receiver(call) if call else cst.ensure_type(parent, cst.AugAssign).target
+        outer, from_start = _spelling(file, extended), False
+    elif isinstance(parent, cst.BinaryOperation) and isinstance(parent.operator, cst.Add):
+        outer = _location(file, parent, returned)
+        from_start, from_end = from_start and parent.left is held, from_end and parent.right is held
+    else:
+        outer = _location(file, held, returned)
+    if not outer or not (from_start or from_end):
+        return None
+    return f"{outer}[{position if from_start else position - len(held.elements)}]"
+
+
+def _spelling(file: File, place: cst.BaseExpression) -> str | None:
+    return file.code(place) if path_of(place) else None
 
 
 def _named_field(file: File, call: cst.Call, value: cst.BaseExpression) -> Slot | None:

@@ -2,15 +2,21 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from a2a_codemods.analysis.syntax import argument, is_name, keyed_values, receiver
-from a2a_codemods.analysis.uses import handlers_around, is_written
+from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.origins import assigned_value
+from a2a_codemods.analysis.syntax import argument, is_name, keyed_values, receiver, text_of
+from a2a_codemods.analysis.uses import Use, handlers_around, is_written, use_of
 from a2a_codemods.analysis.values import Instance, pick
 from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.idioms.classes import names_it_directly
 from a2a_codemods.idioms.enums import enum_member
 from a2a_codemods.idioms.motion import is_repeatable
+from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 from a2a_translator import vocabulary
 
@@ -19,8 +25,9 @@ RULE = Rule(
     reason="""
         The convenience functions moved to `a2a.helpers`, and some are gone. `media_type` was put
         among their positional parameters, where a context id or a description would land in it,
-        so the `signatures` rule names such arguments. A project that registers its own webhooks
-        gets a push sender that goes on posting whole 0.3 tasks.
+        so the `signatures` rule names such arguments. Where the successor might behave
+        differently, or the function is passed on, a support function stands in for it. A project
+        that registers its own webhooks gets a push sender that goes on posting whole 0.3 tasks.
     """,
     before="""
         from a2a.client import create_text_message_object
@@ -62,36 +69,133 @@ def _text_artifact(file: File, given: dict[str, str]) -> str:
     return file.call(file.sdk("Artifact"), artifact_id=given["artifact_id"], parts=parts)
 
 
-def _modalities(file: File, given: dict[str, str]) -> str:
-    return file.call(file.support("are_modalities_compatible"), **given)
-
-
-def _task_for_request(file: File, given: dict[str, str]) -> str:
-    return f"{file.sdk('new_task_from_user_message')}({given['message_send_params']}.message)"
-
-
-_GONE: dict[str, Callable[[File, dict[str, str]], str]] = {
+_INLINED: dict[str, Callable[[File, dict[str, str]], str]] = {
     "create_text_message_object": _text_message,
     "completed_task": _completed_task,
     "get_file_parts": _file_parts,
     "build_text_artifact": _text_artifact,
-    "are_modalities_compatible": _modalities,
-    "create_task_obj": _task_for_request,
+}
+# The support functions that take the same arguments, and do the same, as these did in 0.3.
+_STAND_INS = {
+    **{name: name for name in _INLINED},
+    "append_artifact_to_task": "apply_artifact_update",
+    "apply_history_length": "with_recent_history",
+    "are_modalities_compatible": "are_modalities_compatible",
+    "create_task_obj": "create_task_obj",
+    "get_data_parts": "plain_data_parts",
+    "maybe_await": "maybe_await",
+    "new_agent_text_message": "new_agent_text_message",
+    "new_data_artifact": "described_data_artifact",
+    "new_task": "submitted_task",
+    "new_text_artifact": "described_text_artifact",
 }
 
 
 @RULE.on(cst.Call)
-def removed_function(node: cst.Call, file: File) -> str | None:
+def function_call(node: cst.Call, file: File) -> str | None:
     name = file.facts.symbol(node.func)
-    if name not in _GONE or (arguments := call_arguments(file, node)).has_spread:
+    if name not in _STAND_INS:
         return None
-    required = {key for key, p in OLD[name].signature.parameters.items() if p.required}
-    if not required <= set(arguments.names):
+    arguments = call_arguments(file, node)
+    if not names_it_directly(file, node.func):
+        return arguments.render()
+    if _needs_stand_in(file, name, arguments):
+        return arguments.render(file.support(_STAND_INS[name]))
+    if name not in _INLINED:
         return None
-    if name == "completed_task" and "ValueError" in handlers_around(file.facts, node):
-        file.differs(node, "a task with no artifacts is no longer refused")
     given = {key: file.code(value) for key in arguments.names if (value := arguments[key])}
-    return _GONE[name](file, given)
+    return _INLINED[name](file, given)
+
+
+def _needs_stand_in(file: File, name: str, arguments: Arguments) -> bool:
+    """Whether what 1.x offers might not do for this call."""
+    required = {key for key, p in OLD[name].signature.parameters.items() if p.required}
+    if arguments.has_spread or not required <= set(arguments.names):
+        return True
+    match name:
+        case "completed_task":
+            elements = getattr(arguments["artifacts"], "elements", ())
+            is_checked = "ValueError" in handlers_around(file.facts, arguments.call)
+            return is_checked or not any(isinstance(each, cst.Element) for each in elements)
+        case "new_task":
+            return not _suits_the_new_task(file, arguments.call)
+        case "apply_history_length":
+            return any(arg.keyword for arg in arguments.call.args)
+        case "append_artifact_to_task":
+            return True
+    return name not in _INLINED and not changes.successor(name)
+
+
+def _suits_the_new_task(file: File, call: cst.Call) -> bool:
+    """1.x refuses an agent's message, and words its other refusals differently."""
+    if file.job.derive(_patches_new_task):
+        return True
+    if "ValueError" in handlers_around(file.facts, call):
+        return False
+    message = _origin(file.facts, call.args[0].value)
+    access = field_access(file.facts, message)
+    if access and access.is_of(frozenset({"RequestContext", "MessageSendParams"}), "message"):
+        return not file.job.derive(_sends_as_an_agent)
+    return _role_of(file.facts, message) == "user"
+
+
+def _origin(facts: Facts, node: cst.BaseExpression) -> cst.BaseExpression:
+    return assigned_value(facts, node) if isinstance(node, cst.Name) else node
+
+
+def _role_of(facts: Facts, message: cst.BaseExpression) -> str | None:
+    """The role that a message is made with, if that is spelled out."""
+    if not isinstance(message, cst.Call) or not (maker := facts.symbol(message.func)):
+        return None
+    if maker.startswith("new_agent_"):
+        return "agent"
+    role = argument(message, 0, "role")
+    if isinstance(role, cst.Attribute) and facts.symbol(role.value) == "Role":
+        return role.attr.value
+    return "user" if maker == "create_text_message_object" and not role else text_of(role)
+
+
+def _sends_as_an_agent(job: Job) -> bool:
+    sent = (
+        value
+        for value, slot in job.facts.slots.items()
+        if slot.owner in (*changes.CLIENTS, "MessageSendParams")
+        if isinstance(value, cst.Name | cst.Call) and "Message" in job.facts.classes(value)
+    )
+    return any(_role_of(job.facts, _origin(job.facts, value)) == "agent" for value in sent)
+
+
+def _patches_new_task(job: Job) -> bool:
+    """Whether a test replaces the function by name, which is then changed to the SDK's."""
+    texts = (string.raw_value for string in job.facts.everywhere(cst.SimpleString))
+    return any(text.endswith(".new_task") for text in texts)
+
+
+@RULE.on(cst.Name, cst.Attribute, cst.Call)
+def function_value(node: cst.BaseExpression, file: File) -> str | None:
+    """A function that is stored or passed on is called where its arguments cannot be seen."""
+    facts = file.facts
+    name = facts.symbol(node)
+    if name not in _STAND_INS or is_written(facts, node):
+        return None
+    if isinstance(node, cst.Call) and facts.calls(node, "getattr"):
+        is_own = not facts.external(node.args[0].value)
+        return None if is_own else file.support(_STAND_INS[name])
+    if not names_it_directly(file, node):
+        return None
+    is_kept = changes.successor(name) and (
+        file.index.field(node) == "func"
+        or use_of(facts, node) is not Use.PASSED_ON
+        or _is_bound_past_the_change(file, node)
+    )
+    return None if is_kept else file.support(_STAND_INS[name])
+
+
+def _is_bound_past_the_change(file: File, node: cst.BaseExpression) -> bool:
+    """`partial(new_agent_text_message, context_id=...)` can be given only its text by position."""
+    call = file.index.call_taking(node)
+    is_bound = file.facts.calls(call, "functools.partial") and "context_id" in keyed_values(call)
+    return is_bound and file.facts.symbol(node) == "new_agent_text_message"
 
 
 @RULE.on(cst.Name, cst.Attribute)

@@ -12,8 +12,8 @@ from a2a_codemods.analysis.uses import (
     outermost,
     use_of,
 )
-from a2a_codemods.analysis.values import NONE, Box, Function, pick, sdk_names
-from a2a_codemods.idioms.fields import holds_repeated
+from a2a_codemods.analysis.values import NONE, Function, boxes, pick, sdk_names
+from a2a_codemods.idioms.fields import holds_repeated, is_message_item
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 
@@ -46,8 +46,7 @@ def as_builtin(node: cst.BaseExpression, file: File) -> str | None:
     type_ = facts.type_of(node)
     if not holds_repeated(type_) or is_written(facts, node):
         return None
-    boxes = [box for box in pick(type_, Box) if box.kind in ("repeated", "map")]
-    kind = "dict" if boxes[0].kind == "map" else "list"
+    kind = "dict" if boxes(type_, "repeated", "map")[0].kind == "map" else "list"
     outer = outermost(facts, node)
     parent, call = file.index.parent(outer), file.index.call_taking(outer)
     called = file.index.method_call_on(outer)
@@ -117,24 +116,20 @@ def extend(node: cst.AugAssign, file: File) -> str | None:
     return f"{file.operand(node.target)}.extend({file.code(node.value)})"
 
 
-def _holds_messages(file: File, target: cst.Subscript) -> bool:
-    type_ = file.facts.type_of(target.value)
-    return holds_repeated(type_) and bool(sdk_names(file.facts.contents(type_)))
-
-
 @RULE.on(cst.Assign)
 def replace_item(node: cst.Assign, file: File) -> str | None:
     target = node.targets[0].target
     if len(node.targets) > 1 or not isinstance(target, cst.Subscript):
         return None
-    if not _holds_messages(file, target):
+    if not is_message_item(file, target):
         return None
     where = target.slice[0].slice
-    if not isinstance(where, cst.Slice):
-        earlier = file.index.find(file.index.scope(node), cst.Assign)
-        if any(a.value.deep_equals(target) for a in earlier[: earlier.index(node)]):
-            file.differs(node, "this also changes the variable that holds the old item; copy it")
+    if boxes(file.facts.type_of(target.value), "map"):
         return f"{file.operand(target)}.CopyFrom({file.code(node.value)})"
+    if isinstance(where, cst.Index):
+        operands = (target.value, where.value, node.value)
+        return file.call(file.support("set_item"), *map(file.code, operands))
+    assert isinstance(where, cst.Slice)
     if access := field_access(file.facts, target.value):
         file.facts.slots[node.value] = Slot(access.owner, access.name, access.old.type)
     start, stop, step = (
@@ -148,7 +143,7 @@ def replace_item(node: cst.Assign, file: File) -> str | None:
 @RULE.on(cst.Subscript)
 def other_target(node: cst.Subscript, file: File) -> None:
     """An item set among several targets, or by unpacking, cannot be turned into a call."""
-    if not is_written(file.facts, node) or not _holds_messages(file, node):
+    if node in file.settled or not is_written(file.facts, node) or not is_message_item(file, node):
         return
     target = file.index.climb(node, cst.Element, cst.Tuple, cst.List)
     statement = file.index.parent(file.index.parent(target))

@@ -3,14 +3,14 @@ import re
 import libcst as cst
 
 from a2a_codemods.analysis import mocks
-from a2a_codemods.analysis.syntax import alternatives, keyed_values, path_of, text_of
+from a2a_codemods.analysis.syntax import alternatives, path_of, text_of
 from a2a_codemods.analysis.uses import Use, is_written, use_of
 from a2a_codemods.analysis.values import boxes
 from a2a_codemods.idioms.classes import names_it_directly
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
-from a2a_codemods.sdk.facts import NEW, OLD
+from a2a_codemods.sdk.facts import OLD
 
 RULE = Rule(
     id="names",
@@ -52,29 +52,11 @@ def reference(node: cst.BaseExpression, file: File) -> str | None:
     if not successor:
         file.manual(node, f"1.x has no {name}")
         return None
-    has_changed = name in _MERGED or _has_moved_parameters(name, successor)
-    if has_changed and _is_handed_on(file, node) and not _is_bound_past_the_change(file, node):
+    if name in _MERGED and _is_handed_on(file, node):
         file.manual(node, f"{name} became {successor}, which is not the same; check its use")
     if name == "EventQueue" and facts.calls(file.index.call_taking(node), *mocks.FACTORIES):
         return file.sdk("EventQueueLegacy")
     return file.renamed(node, successor)
-
-
-def _has_moved_parameters(name: str, successor: str) -> bool:
-    old = [changes.new_field_name(name, parameter) for parameter in OLD[name].signature.parameters]
-    return (
-        OLD[name].kind == "function" and old != [*NEW[successor].signature.parameters][: len(old)]
-    )
-
-
-def _is_bound_past_the_change(file: File, node: cst.BaseExpression) -> bool:
-    """`partial(new_agent_text_message, context_id=...)` can be given only its text by position."""
-    call = file.index.call_taking(node)
-    if not call or not file.facts.calls(call, "functools.partial"):
-        return False
-    return file.facts.symbol(node) == "new_agent_text_message" and "context_id" in keyed_values(
-        call
-    )
 
 
 def _is_handed_on(file: File, node: cst.CSTNode) -> bool:

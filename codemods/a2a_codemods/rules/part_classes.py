@@ -5,12 +5,13 @@ from a2a_codemods.analysis.syntax import (
     argument,
     items_of,
     method_name,
-    parameters_of,
     path_of,
+    receiver,
 )
 from a2a_codemods.analysis.uses import compared_with
-from a2a_codemods.analysis.values import DECLARED, UNKNOWN, SdkName, boxes, has, pick, sdk_names
-from a2a_codemods.idioms.classes import MERGED, class_of, names_it_directly
+from a2a_codemods.analysis.values import SdkName, boxes, has, pick
+from a2a_codemods.idioms.classes import class_of, names_it_directly
+from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
@@ -95,18 +96,33 @@ def tested(node: cst.Call, file: File) -> str | None:
     return file.call(file.support("is_kind"), file.code(node.args[0].value), file.code(classes))
 
 
-@RULE.on(cst.Call, cst.Attribute)
-def used_as_a_class(node: cst.Call | cst.Attribute, file: File) -> None:
-    owner = node.func if isinstance(node, cst.Call) else node.value
-    if has(file.facts.type_of(owner), SdkName) and _holds_kinds(file, owner):
-        file.manual(node, 'this is now a kind of part, such as "text", and not a class')
+def _is_kind(file: File, node: cst.BaseExpression) -> bool:
+    return has(file.facts.type_of(node), SdkName) and _holds_kinds(file, node)
 
 
-@RULE.on(cst.FunctionDef)
-def dispatched_on(node: cst.FunctionDef, file: File) -> None:
-    """`functools.singledispatch` goes by the annotation of the first parameter that has one."""
-    if "register" not in file.facts.scopes[node].decorators:
-        return
-    declared = (file.facts.read(parameter, DECLARED) for parameter in parameters_of(node))
-    if sdk_names(next(filter(None, declared), UNKNOWN)) & MERGED:
-        file.manual(node, "this class is now one with others, so dispatch cannot tell them apart")
+@RULE.on(cst.Call)
+def built(node: cst.Call, file: File) -> str | None:
+    """`cls(**fields)` and `cls.model_validate(data)` go through the 0.3 class for the kind."""
+    method = method_name(node)
+    is_loaded = method in changes.LOAD_METHODS and len(node.args) == 1
+    cls = receiver(node) if is_loaded else node.func
+    if not _is_kind(file, cls):
+        return None
+    for arg in node.args:
+        file.facts.slots.pop(arg.value, None)
+    model, arguments = f"{file.support('v03_model')}({file.code(cls)})", Arguments(file, node, [])
+    if method in ("model_validate_json", "parse_raw"):
+        return file.call(file.support("from_v03"), arguments.render(f"{model}.{method}"))
+    is_whole = is_loaded or [arg.star for arg in node.args] == ["**"]
+    fields = file.code(node.args[0].value) if is_whole else arguments.render("dict")
+    return file.call(file.support("parse_v03"), model, fields)
+
+
+@RULE.on(cst.Attribute)
+def class_attribute(node: cst.Attribute, file: File) -> str | None:
+    if not _is_kind(file, node.value):
+        return None
+    if node.attr.value in ("__name__", "__qualname__", "model_fields", "model_json_schema"):
+        return f"{file.support('v03_model')}({file.code(node.value)}).{node.attr.value}"
+    file.manual(node, 'this is now a kind of part, such as "text", and not a class')
+    return None

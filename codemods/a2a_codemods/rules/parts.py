@@ -131,5 +131,7 @@ def assign(node: cst.Assign, file: File) -> str | None:
         return None
     if is_name(node.value, "None"):
         return f"{file.operand(assigned[0].value)}.Clear()"
-    method = "CopyFrom" if assigned[1].name == "root" else "MergeFrom"
-    return f"{file.operand(assigned[0].value)}.{method}({file.code(node.value)})"
+    part, value = file.operand(assigned[0].value), file.code(node.value)
+    if assigned[1].name == "file":
+        return file.call(file.support("set_file"), part, value)
+    return f"{part}.CopyFrom({value})"

@@ -120,9 +120,16 @@ class _Case:
             ) + "_" * (self.captures - 1)
             capture = f" as {subject}"
         successor = changes.successor(model)
-        if not successor or model in changes.SCHEMES | changes.ENVELOPES.keys():
+        if not successor or model in changes.ENVELOPES:
             raise _UnsupportedPattern
-        fields = self._fields(node, model, subject or "")
+        if member := changes.SCHEME_FIELDS.get(model):
+            self.guards.append(has_field(file, subject or "", member))
+            details = ", ".join(self._fields(node, model, f"{subject}.{member}"))
+            fields = [f"{member}={file.sdk(changes.field_holder(model))}({details})"] * bool(
+                details
+            )
+        else:
+            fields = self._fields(node, model, subject or "")
         aliases = [name for name, value in self.converted.items() if value == subject]
         if aliases and not capture and isinstance(file.index.parent(node), cst.MatchCase):
             del self.converted[aliases[0]]
@@ -134,6 +141,7 @@ class _Case:
         fields = [OLD[model].fields[key] for key in keys if key in OLD[model].fields]
         return (
             model in changes.PART_CONTENT
+            or model in changes.SCHEMES
             or "final" in keys
             or any(field.optional for field in fields)
         )
@@ -155,8 +163,9 @@ class _Case:
                 has_field(self.file, subject, f) for f in changes.PART_CONTENT.get(model, ())
             ]:
                 self.guards.append(tests[0] if len(tests) == 1 else f"({' or '.join(tests)})")
-        if kind := _variable(patterns.pop("kind", None)):
-            self._after(kind, self.file.text(str(OLD[model].fields["kind"].default)))
+        tag = "type" if model in changes.SCHEMES else "kind"
+        if kind := _variable(patterns.pop(tag, None)):
+            self._after(kind, self.file.text(str(OLD[model].fields[tag].default)))
         if is_final := _variable(patterns.get("final")):
             del patterns["final"]
             self._after(is_final, f"{subject}.status.state in {self.file.support('FINAL_STATES')}")

@@ -62,11 +62,3 @@ def scheme_type(scheme: SecurityScheme) -> str:
         "open_id_connect_security_scheme": "openIdConnect",
         "mtls_security_scheme": "mutualTLS",
     }[scheme.ListFields()[0][0].name]
-
-
-def are_modalities_compatible(
-    server_output_modes: Iterable[str] | None, client_output_modes: Iterable[str] | None
-) -> bool:
-    """Whether the two share a mode. One that names none takes any."""
-    server, client = set(server_output_modes or ()), set(client_output_modes or ())
-    return not server or not client or not server.isdisjoint(client)

@@ -29,6 +29,23 @@ def set_fields(*assignments: tuple[ProtoMessage, str, Any]) -> None:
         message.MergeFrom(replacement)
 
 
+def set_item(items: Any, index: int, value: ProtoMessage) -> None:
+    """`items[index] = value`, for a message's list. Whoever holds the old item keeps that."""
+    if items[index] is not value:
+        position = index % len(items)
+        items.insert(position, value)
+        del items[position + 1]
+
+
+def set_file(part: Part, file: Part) -> None:
+    """Replace a part's content, name and media type, and keep its metadata."""
+    part.filename, part.media_type = file.filename, file.media_type
+    if file.HasField("url"):
+        part.url = file.url
+    else:
+        part.raw = file.raw
+
+
 def set_slice(items: Any, where: slice, values: Iterable[Any]) -> None:
     """`items[where] = values`, for a message's list of messages."""
     changed = list(items)

@@ -132,9 +132,9 @@ def from_v03(model: Any, *card_versions: str) -> Any:
     return converted
 
 
-def v03_model(cls: type) -> Any:
-    """The pydantic class that reads A2A 0.3 JSON for this 1.x class."""
-    return getattr(v03, cls.__name__)
+def v03_model(cls: type | str) -> Any:
+    """The pydantic class that reads A2A 0.3 JSON for this 1.x class, or this kind of part."""
+    return getattr(v03, f"{cls.title()}Part" if isinstance(cls, str) else cls.__name__)
 
 
 def parse_v03(model: type[BaseModel], data: Any, *card_versions: str) -> Any:
