@@ -144,6 +144,9 @@ class Calls:
                 self.facts.store(container, None, self.facts.type_of(call.args[-1].value))
             case Box("bound", SdkName() as bound):
                 return self._sdk_call(bound, call)
+            case Box("applied", SdkName() as bound):
+                named = [arg for arg in call.args if arg.keyword]
+                return self._sdk_call(bound, call.with_changes(args=named))
             case Box("namedtuple", maker):
                 return self.library.fill_row(Box("tuple", maker), call)
             case Class(scope):
@@ -192,7 +195,7 @@ class Calls:
             self._function_call(function, rest)
         if name := self.facts.symbol(call.args[0].value):
             self._sdk_call(SdkName(name), rest)
-            return only(Box("bound", SdkName(name)))
+            return only(Box("applied" if supplied else "bound", SdkName(name)))
         return frozenset(Function(f.scope, f.bound + supplied) for f in functions)
 
     def _get(self, getter: Box, subject: Type) -> Type:

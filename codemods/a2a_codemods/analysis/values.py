@@ -127,7 +127,8 @@ class Box(Value):
     own containers, `future`, `json` for what json.dumps made, `parsed` for what json.loads made,
     `alias` for a type alias, `adapter` for pydantic's TypeAdapter, `raised` for what pytest.raises
     gives, `getter` for an attrgetter or itemgetter, `adder` for a list's `append` that is passed
-    around, `bound` for a `partial` of an SDK name, and `namedtuple` for such a class.
+    around, `bound` for a `partial` of an SDK name, `applied` for one with positional arguments,
+    and `namedtuple` for such a class.
     """
 
     kind: str

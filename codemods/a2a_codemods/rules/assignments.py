@@ -1,10 +1,11 @@
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Slot
-from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.fields import Access, field_access, unwrapped
 from a2a_codemods.analysis.syntax import is_name, items_of
-from a2a_codemods.analysis.uses import Use, is_written, use_of
+from a2a_codemods.analysis.uses import Use, is_written, outermost, use_of
 from a2a_codemods.idioms.fields import assigned_field, holder, may_be_none
+from a2a_codemods.idioms.mutations import in_place_changes
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
@@ -43,6 +44,29 @@ def _held_elsewhere(job: Job) -> set[str]:
     }
 
 
+def _lists_held_elsewhere(job: Job) -> set[str]:
+    facts, keepers = job.facts, (cst.Assign, cst.AnnAssign, cst.Return, cst.Element)
+    return {
+        access.name
+        for node in facts.everywhere(cst.Attribute)
+        if (access := field_access(facts, node)) and access.is_container
+        if isinstance(facts.index.parent(outermost(facts, node)), keepers)
+        if not is_written(facts, node)
+    }
+
+
+def _keeps_changed_items(file: File, access: Access, value: cst.BaseExpression) -> bool:
+    """Whether a new list may hold items of the old one that are changed through some variable."""
+    if not access.old.is_list or access.new_name != access.name:
+        return False
+    if access.name in file.job.derive(_lists_held_elsewhere):
+        return False
+    if isinstance(value, cst.List) and not file.index.find(value, cst.StarredElement):
+        return False
+    items = unwrapped({access.old.bare_type[len("list[") : -1]})
+    return not items.isdisjoint(file.job.derive(in_place_changes).classes)
+
+
 @RULE.on(cst.Assign)
 def assign(node: cst.Assign, file: File) -> str | None:
     assigned = assigned_field(file, node)
@@ -63,6 +87,8 @@ def assign(node: cst.Assign, file: File) -> str | None:
         return f"{file.code(target)} = {file.code(value)}"
     if is_scalar and access.old.bare_type == "str" and not new.presence:
         return f"{file.code(target)} = {file.operand(value)} or {file.text('')}"
+    if _keeps_changed_items(file, access, value):
+        return file.call(file.support("set_items"), f"{owner}.{access.new_name}", file.code(value))
     is_held = access.name in file.job.derive(_held_elsewhere)
     if access.is_submessage and not (
         may_be_unset or is_held or new.type in ("Struct", "Timestamp")

@@ -1,6 +1,4 @@
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import takewhile
 
 import libcst as cst
@@ -9,18 +7,19 @@ from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import (
     argument,
-    base_of,
     is_name,
     keyed_values,
     method_name,
     path_of,
     receiver,
+    text_of,
 )
 from a2a_codemods.analysis.uses import compared_with, is_mutated, is_written
 from a2a_codemods.analysis.values import Box, boxes, has
-from a2a_codemods.idioms.fields import holds_repeated, is_message_item
+from a2a_codemods.idioms.fields import assigned_field, holds_repeated, is_message_item
+from a2a_codemods.idioms.losses import is_struct_slot
+from a2a_codemods.idioms.mutations import Changes, in_place_changes, live_mentions
 from a2a_codemods.rewrite.file import File
-from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
@@ -50,44 +49,20 @@ RULE = Rule(
 
 # Fields whose value simply becomes its former wrapper.
 _WRAPPED = ("root", "file", "params")
+# Where the SDK's functions put their arguments.
+_BUILT_INTO = {
+    ("new_task", "request"): "history[0]",
+    ("new_agent_parts_message", "parts"): "parts",
+    ("new_artifact", "parts"): "parts",
+    ("completed_task", "artifacts"): "artifacts",
+    ("completed_task", "history"): "history",
+}
 _LOST = "`{}` is copied here, so later changes to it do not reach the copy; make them first"
-
-
-@dataclass
-class _Changes:
-    """Where the project changes SDK objects in place."""
-
-    # For each scope, the mentions of a variable through which one is changed.
-    through: dict[cst.CSTNode, list[cst.Name]] = field(default_factory=lambda: defaultdict(list))
-    classes: set[str] = field(default_factory=set)
-    paths: set[str] = field(default_factory=set)
-
-
-def _survey(job: Job) -> _Changes:
-    facts, found = job.facts, _Changes()
-    for node, _ in job.typed():
-        is_set = is_written(facts, node) and field_access(facts, node)
-        if isinstance(node, cst.Attribute | cst.Name) and (is_set or is_mutated(facts, node)):
-            found.classes |= facts.classes(node.value) if isinstance(node, cst.Attribute) else set()
-            found.paths.add(path_of(node) or "")
-            if isinstance(base := base_of(node), cst.Name):
-                found.through[facts.index.scope(node)].append(base)
-    # Handing an object to a function that changes its parameter changes it too.
-    for value, parameter in facts.parameters.items():
-        if (
-            isinstance(value, cst.Name)
-            and isinstance(parameter, cst.Param)
-            and facts.classes(value)
-        ):
-            inside = found.through[facts.index.scope(parameter)]
-            if any(name.value == parameter.name.value for name in inside):
-                found.through[facts.index.scope(value)].append(value)
-    return found
 
 
 @RULE.on(cst.Assign, cst.AnnAssign, cst.AugAssign, cst.Expr)
 def rebind(node: cst.BaseSmallStatement, file: File) -> str | None:
-    changed = file.job.derive(_survey)
+    changed = file.job.derive(in_place_changes)
     lines = []
     for original in _copied_in(file, node) if changed.paths else ():
         path, location = file.raw(original), _location(file, original)
@@ -100,19 +75,104 @@ def rebind(node: cst.BaseSmallStatement, file: File) -> str | None:
             lines.append(f"{path} = {location}")
         elif is_shared and isinstance(original, cst.Name):
             file.differs(node, _LOST.format(path))
+        if isinstance(original, cst.Name) and _is_changed_in_two_places(file, original, changed):
+            file.differs(node, f"`{path}` is copied again here; later changes reach only one copy")
         is_changed = not changed.classes.isdisjoint(file.facts.classes(original))
         if isinstance(original, cst.Name) and location and is_changed:
             lines += [f"{other} = {location}" for other in _other_holders(file, original, changed)]
+    lines += _shared_lists(file, node, changed)
+    lines += _shared_json(file, node)
     return "\n".join([file.rest(node), *lines]) if lines else None
 
 
-def _is_changed_through(path: str, changed: _Changes) -> bool:
+def _is_changed_in_two_places(file: File, variable: cst.Name, changed: Changes) -> bool:
+    """Whether a variable that is still to be changed has been put into another message before."""
+    index, made = file.index, changed.through[file.index.scope(variable)]
+    if not _is_stored(file, variable) or not any(n in made for n in live_mentions(file, variable)):
+        return False
+    lineage = list(index.lineage(variable))
+    return any(
+        _is_copied(file, name) and _is_stored(file, name) and variable in live_mentions(file, name)
+        for name in index.find(index.scope(variable), cst.Name)
+        if name.value == variable.value and index.order(name) < index.order(variable)
+        if index.parent(index.statement(name)) in lineage
+    )
+
+
+def _shared_lists(file: File, statement: cst.CSTNode, changed: Changes) -> Iterator[str]:
+    """A constructor copied a list but shared its items, so the list is given the copies."""
+    facts, index = file.facts, file.index
+    for name in index.find(statement, cst.Name):
+        if name not in facts.slots or not index.call_taking(name):
+            continue
+        type_, made = facts.type_of(name), changed.through[index.scope(statement)]
+        if not boxes(type_, "list") or holds_repeated(type_) or not _is_copied(file, name):
+            continue
+        in_use = {each.value for each in made if index.order(each) > index.order(name)}
+        if any(_changes_an_item(file, n, made, in_use) for n in live_mentions(file, name)):
+            if location := _location(file, name):
+                yield f"{name.value}[:] = {location}"
+            else:
+                file.differs(statement, _LOST.format(name.value))
+
+
+def _changes_an_item(file: File, items: cst.Name, made: list[cst.Name], in_use: set[str]) -> bool:
+    """Whether this is the list in `items[0].x = ...`, or one whose loop variable is changed."""
+    whole: cst.CSTNode = items
+    if file.facts.calls(call := file.index.call_taking(items), "enumerate", "zip", "reversed"):
+        whole = call or items
+    if isinstance(loop := file.index.parent(whole), cst.For):
+        return any(name.value in in_use for name in file.index.find(loop.target, cst.Name))
+    return items in made and not is_mutated(file.facts, items)
+
+
+def _shared_json(file: File, statement: cst.CSTNode) -> Iterator[str]:
+    """A dict or list that is changed after it went into a struct becomes a view of that."""
+    facts, index = file.facts, file.index
+    for name in index.find(statement, cst.Name):
+        if not boxes(facts.type_of(name), "dict", "list"):
+            continue
+        whole: cst.CSTNode = name
+        keys = ""
+        while isinstance(entry := index.parent(whole), cst.DictElement) and text_of(entry.key):
+            whole, keys = index.parent(entry), f"[{file.raw(entry.key)}]{keys}"
+        slot, call = facts.slots.get(whole), index.call_taking(whole)
+        if not slot or not is_struct_slot(slot) or not changes.is_message(slot.owner):
+            continue
+        # A constructor took a copy of the outermost dict, and shared what was in it.
+        depth = int(bool(call) and not keys)
+        if not any(_depth_of_change(file, n) >= depth for n in live_mentions(file, name)):
+            continue
+        if call:
+            owner = _location(file, call)
+        else:
+            assigned = isinstance(statement, cst.Assign) and assigned_field(file, statement)
+            owner = _spelling(file, assigned[0].value) if assigned else None
+        if owner and not depth and name.value in facts.scopes[index.scope(name)].names:
+            field = "data.struct_value" if slot.name == "data" else slot.name
+            viewed = f"{owner}.{field}" if keys else f"{owner}.{field}, {name.value}"
+            yield f"{name.value} = {file.support('editable')}({viewed}){keys}"
+        elif owner:
+            file.differs(statement, _LOST.format(name.value))
+
+
+def _depth_of_change(file: File, name: cst.Name) -> int:
+    """How many subscripts down this mention changes a container, or -1 if it changes none."""
+    for depth, node in enumerate(file.index.lineage(name)):
+        if is_mutated(file.facts, node):
+            return depth
+        if not isinstance(file.index.parent(node), cst.Subscript):
+            break
+    return -1
+
+
+def _is_changed_through(path: str, changed: Changes) -> bool:
     """Whether the project changes what is at this path, or under any key of the same table."""
     table, bracket, _ = path.partition("[")
     return any(other.startswith(table + (bracket or ".")) for other in changed.paths)
 
 
-def _other_holders(file: File, variable: cst.Name, changed: _Changes) -> Iterator[str]:
+def _other_holders(file: File, variable: cst.Name, changed: Changes) -> Iterator[str]:
     """The project's own variables and entries that were given the same object just before."""
     facts, index = file.facts, file.index
     line = index.statement(variable)
@@ -171,7 +231,7 @@ def shallow_copy(node: cst.Assign, file: File) -> None:
     if not isinstance(call, cst.Call) or method_name(call) != "model_copy":
         return
     if file.facts.classes(receiver(call)) and not is_name(argument(call, None, "deep"), "True"):
-        names = file.job.derive(_survey).through[file.index.scope(node)]
+        names = file.job.derive(in_place_changes).through[file.index.scope(node)]
         if any(_path_from(file, name).count(".") > 1 for name in names if name.value == variable):
             file.differs(node, "changes inside this copy no longer reach the original")
 
@@ -244,22 +304,16 @@ def _is_copied(file: File, node: cst.CSTNode) -> bool:
         # A constructor that goes through the 0.3 model has no slots, but copies all the same.
         is_named = isinstance(parent, cst.Arg) and parent.value is node and not parent.star
         return is_named and call is not None and changes.is_message(file.facts.symbol(call.func))
-    return changes.is_message(slot.owner) or slot.owner.startswith("new_")
+    return changes.is_message(slot.owner) or (slot.owner, slot.name) in _BUILT_INTO
 
 
 def _is_shared_later(
-    file: File, variable: cst.Name, location: str | None, changed: _Changes
+    file: File, variable: cst.Name, location: str | None, changed: Changes
 ) -> bool:
     """Whether the variable, or its copy, is changed while the variable is still in use."""
     index, made = file.index, changed.through[file.index.scope(variable)]
     end = index.end(index.statement(variable))
-    later = (
-        name
-        for name in index.find(index.scope(variable), cst.Name)
-        if name.value == variable.value and index.order(name) > end
-        if index.field(name) not in ("attr", "keyword")
-    )
-    live = list(takewhile(lambda name: not is_written(file.facts, name), later))
+    live = live_mentions(file, variable)
     if any(name in made or _is_told_by_identity(file, name) for name in live):
         return True
     is_handed_out = any(_is_handed_out(file, name) for name in live)
@@ -317,6 +371,42 @@ def _location_in_result(file: File, node: cst.BaseExpression, call: cst.Call) ->
     return f"{inside}[{gathered.index(node)}]"
 
 
+def _location_in_argument(file: File, node: cst.BaseExpression, call: cst.Call) -> str | None:
+    """Where an argument ends up, if the project's function always puts it into another one."""
+    facts, index = file.facts, file.index
+    parameter = facts.parameters.get(node)
+    if not isinstance(parameter, cst.Param) or len(facts.type_of(call.func)) != 1:
+        return None
+    function = index.scope(parameter)
+    names = [n for n in index.find(function, cst.Name) if n.value == parameter.name.value]
+    copied = [name for name in names if _is_copied(file, name)]
+    if not isinstance(function, cst.FunctionDef) or len(copied) != 1:
+        return None
+    line = index.statement(copied[0])
+    exits = (index.order(each) for each in index.find(function, cst.Return))
+    is_sure = index.parent(line) is function.body and all(at > index.order(line) for at in exits)
+    if not is_sure or function.asynchronous or any(is_written(facts, name) for name in names):
+        return None
+    for place, suffix in _shared_by(line, parameter.name.value):
+        base, dot, rest = (path_of(place) or "[").partition(".")
+        later = (a for a in index.find(function, cst.Attribute) if index.order(a) > index.end(line))
+        if "[" in base + rest or any(a.attr.value in rest.split(".") for a in later):
+            return None
+        steps = ((field_access(facts, a), a.attr.value) for a in index.find(place, cst.Attribute))
+        if any(access and (not access.new or access.new_name != name) for access, name in steps):
+            return None
+        given = {
+            taker.name.value: arg.value
+            for arg in call.args
+            if isinstance(taker := facts.parameters.get(arg.value), cst.Param)
+        }
+        if base == "self" and method_name(call):
+            given[base] = receiver(call)
+        if base in given and (owner := _spelling(file, given[base])):
+            return f"{owner}{dot}{rest}{suffix}"
+    return None
+
+
 def _location(file: File, node: cst.BaseExpression, returned: str | None = None) -> str | None:
     """Where the copy of this value can be found once the statement has run.
 
@@ -336,7 +426,10 @@ def _location(file: File, node: cst.BaseExpression, returned: str | None = None)
         if file.facts.calls(call, "list"):
             return _location(file, call, returned)
         if not slot and not returned and not file.facts.symbol(call.func):
-            return _location_in_result(file, node, call)
+            return _location_in_result(file, node, call) or _location_in_argument(file, node, call)
+        if slot and (inside := _BUILT_INTO.get((slot.owner, slot.name))):
+            outer = _location(file, call, returned)
+            return outer and f"{outer}.{inside}"
         slot = slot or _named_field(file, call, node)
         if not slot or not changes.is_message(slot.owner):
             return None

@@ -1,6 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.origins import assigned_value
 from a2a_codemods.analysis.syntax import argument, is_name, method_name
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.idioms.calls import as_constructor, call_arguments, construct
@@ -132,6 +133,25 @@ def assign(node: cst.Assign, file: File) -> str | None:
     if is_name(node.value, "None"):
         return f"{file.operand(assigned[0].value)}.Clear()"
     part, value = file.operand(assigned[0].value), file.code(node.value)
+    lines = [
+        f"{name} = {file.imported('copy')}.deepcopy({name})"
+        for name in _holders_of_old_value(file, node, assigned[0])
+    ]
     if assigned[1].name == "file":
-        return file.call(file.support("set_file"), part, value)
-    return f"{part}.CopyFrom({value})"
+        return "\n".join([*lines, file.call(file.support("set_file"), part, value)])
+    return "\n".join([*lines, f"{part}.CopyFrom({value})"])
+
+
+def _holders_of_old_value(file: File, node: cst.Assign, target: cst.Attribute) -> list[str]:
+    """The variables that were read from here, are used afterwards, and are now the part itself."""
+    index, lineage = file.index, list(file.index.lineage(node))
+    names = index.find(index.scope(node), cst.Name)
+    later = (name for name in names if index.order(name) > index.end(node))
+    reads = (n for n in later if index.field(n) not in ("attr", "keyword", "target"))
+    found = []
+    for read in reads:
+        value = assigned_value(file.facts, read)
+        is_earlier = index.order(value) < index.order(node) and value.deep_equals(target)
+        if is_earlier and index.parent(index.statement(value)) in lineage:
+            found.append(read.value)
+    return list(dict.fromkeys(found))

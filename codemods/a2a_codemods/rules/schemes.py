@@ -3,7 +3,7 @@ from collections.abc import Mapping
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import entries_of, items_of
+from a2a_codemods.analysis.syntax import entries_of, items_of, method_name, receiver
 from a2a_codemods.analysis.uses import Use, is_mutated, is_written, use_of
 from a2a_codemods.idioms.calls import call_arguments, construct
 from a2a_codemods.idioms.fields import assigned_field
@@ -91,6 +91,21 @@ def read(node: cst.Attribute, file: File) -> str | None:
         return code
     code = f"{file.support('required_scopes')}({code})"
     return code if use in (Use.INSPECTED, Use.DEFAULTED, Use.GIVEN_TO_SDK) else f"{code} or None"
+
+
+@RULE.on(cst.Call)
+def add(node: cst.Call, file: File) -> str | None:
+    method = method_name(node)
+    if method not in ("append", "extend") or len(node.args) != 1:
+        return None
+    held = receiver(node)
+    access = field_access(file.facts, held)
+    if not isinstance(held, cst.Attribute) or not access or not access.is_of(_SECURED, "security"):
+        return None
+    file.facts.slots.pop(added := node.args[0].value, None)
+    listed = f"[{file.code(added)}]" if method == "append" else file.code(added)
+    extend = f"{file.operand(held.value)}.security_requirements.extend"
+    return file.call(extend, f"{file.support('security_requirements')}({listed})")
 
 
 @RULE.on(cst.Assign)

@@ -14,7 +14,7 @@ from a2a_codemods.analysis.syntax import (
     name_arguments,
     receiver,
 )
-from a2a_codemods.analysis.uses import handlers_around, is_logged
+from a2a_codemods.analysis.uses import handlers_around, is_logged, is_mutated
 from a2a_codemods.analysis.values import (
     Box,
     Class,
@@ -60,6 +60,11 @@ RULE = Rule(
     """,
 )
 
+# What pydantic says about a model, which 1.x keeps in its copy of the 0.3 class.
+_DESCRIPTIONS = ("model_fields", "__fields__", "model_json_schema", "schema")
+_FORGOTTEN = "a message does not remember which fields were set; each that has a value counts"
+_OLD_VALUES = "these are the fields of a 0.3 copy; pass any model among them through from_v03"
+
 
 def _models(file: File, node: cst.BaseExpression) -> set[str]:
     """The models that a value may be, leaving out those that stay 0.3 for want of a successor."""
@@ -78,7 +83,7 @@ def dump(node: cst.Call, file: File) -> str | None:
         return None
     arguments = Arguments(file, node, [])
     if {"exclude_unset", "exclude_defaults"} & set(arguments.names):
-        file.differs(node, "a message does not remember which fields were set, so more are written")
+        file.differs(node, _FORGOTTEN)
     return arguments.render(f"{_as_old_model(file, receiver(node), models)}.{method_name(node)}")
 
 
@@ -237,19 +242,65 @@ def copy(node: cst.Call, file: File) -> str | None:
 
 
 @RULE.on(cst.Attribute)
-def other_pydantic_api(node: cst.Attribute, file: File) -> None:
+def other_pydantic_api(node: cst.Attribute, file: File) -> str | None:
     name = node.attr.value
+    if name in _DESCRIPTIONS and OLD[cls := file.facts.symbol(node.value)].kind == "model":
+        return f"{file.imported('a2a.compat.v0_3', 'types')}.{cls}.{name}"
+    is_state = name in ("__dict__", "model_fields_set") and not is_mutated(file.facts, node)
+    if (is_state or name in _DESCRIPTIONS) and (models := _messages(file, node.value)):
+        if is_state:
+            file.differs(node, _OLD_VALUES if name == "__dict__" else _FORGOTTEN)
+        return f"{_as_old_model(file, node.value, models)}.{name}"
     if name.startswith("model_") or name in ("__dict__", "__fields__", "schema"):
         models = _models(file, node.value) | {file.facts.symbol(node.value)}
         if any(OLD[model].kind == "model" for model in models):
             file.manual(node, f"a protobuf message has no `{name}`; see DESCRIPTOR and ListFields")
+    return None
+
+
+def _messages(file: File, node: cst.BaseExpression) -> set[str]:
+    """The classes of an expression, if it is sure to be a message that has a 0.3 form."""
+    type_ = file.facts.type_of(node)
+    is_sure = all(
+        isinstance(v, Sdk) and changes.is_message(v.name) and is_convertible(v.name) for v in type_
+    )
+    return sdk_names(type_) if is_sure else set()
+
+
+@RULE.on(cst.Call)
+def taken_apart(node: cst.Call, file: File) -> str | None:
+    """`dict(message)` and `jsonable_encoder(message)` are given the 0.3 model."""
+    facts, value = file.facts, argument(node, 0)
+    if not value or not (
+        facts.calls(node, "dict") or facts.external(node.func).endswith("jsonable_encoder")
+    ):
+        return None
+    if not (models := _messages(file, value)):
+        return None
+    if facts.calls(node, "dict"):
+        file.differs(node, _OLD_VALUES)
+    file.settled.add(value)
+    arguments = Arguments(file, node, [])
+    arguments.entries[0].replacement = _as_old_model(file, value, models)
+    return arguments.render()
+
+
+@RULE.on(cst.For, cst.CompFor)
+def looped_over(node: cst.For | cst.CompFor, file: File) -> cst.CSTNode | None:
+    """A model yields the names and values of its fields."""
+    if not (models := _messages(file, node.iter)):
+        return None
+    file.settled.add(node.iter)
+    file.differs(node.iter, _OLD_VALUES)
+    fields = cst.parse_expression(_as_old_model(file, node.iter, models))
+    return file.with_children_rewritten(node).with_changes(iter=fields)
 
 
 @RULE.on(cst.Name, cst.Attribute, cst.Subscript, cst.Call)
 def whole_message(node: cst.BaseExpression, file: File) -> None:
     facts = file.facts
     type_ = facts.type_of(node)
-    if not has(type_, Sdk, Box):
+    if not has(type_, Sdk, Box) or node in file.settled:
         return
     call = file.index.call_taking(node)
     if facts.external(call.func if call else None).endswith("jsonable_encoder"):

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import libcst as cst
 
@@ -64,8 +64,8 @@ def _assignment(
     file: File, node: cst.Assign, target: cst.BaseExpression, name: str, type_: Type
 ) -> str:
     """`target = name`, as the other rules migrate it."""
-    value = cst.Name(name)
-    statement = file.stand_in(cst.Assign([cst.AssignTarget(target)], value), node)
+    value, first = cst.Name(name), node.targets[0].with_changes(target=target)
+    statement = file.stand_in(cst.Assign([first], value), node)
     file.stand_in(value, node)
     file.index.places[value] = file.index.places[node]._replace(parent=statement, field="value")
     file.facts.types[value] = type_
@@ -83,7 +83,9 @@ def _variable(file: File, target: cst.BaseExpression, taken: dict[cst.CSTNode, s
     return file.names.unused(name)
 
 
-def _is_moved_by(target: cst.BaseExpression, others: list[cst.BaseExpression], file: File) -> bool:
+def _is_moved_by(
+    target: cst.BaseExpression, others: Sequence[cst.BaseExpression], file: File
+) -> bool:
     """Whether setting the other targets first would change where this one is."""
     inside = (*file.index.find(target, cst.Name), *file.index.find(target, cst.Attribute))
     steps = {path_of(n) for n in inside if n is not target and file.index.field(n) != "attr"}

@@ -50,9 +50,22 @@ def set_slice(items: Any, where: slice, values: Iterable[Any]) -> None:
     """`items[where] = values`, for a message's list of messages."""
     changed = list(items)
     changed[where] = values
-    copies = copy.deepcopy(changed)
-    del items[:]
-    items.extend(copies)
+    set_items(items, changed)
+
+
+def set_items(items: Any, values: Iterable[Any] | None) -> None:
+    """Refill a message's list of messages. An item that stays is still the same object."""
+    wanted, present = list(values or ()), list(items)
+    unplaced = {id(item) for item in present}
+    positions = {}
+    for position, value in enumerate(wanted):
+        if id(value) not in unplaced:
+            items.append(value)
+            present.append(value := items[-1])
+        unplaced.discard(id(value))
+        positions[id(value)] = position
+    items.sort(key=lambda item: positions.get(id(item), len(wanted)))
+    del items[len(wanted) :]
 
 
 def copy_with(message: _Message, /, **changes: Any) -> _Message:

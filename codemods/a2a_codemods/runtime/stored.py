@@ -92,6 +92,7 @@ def _restore(model: Any, source: Any) -> None:
         model.timestamp = timestamp_text(source)
     if isinstance(model, v03.TaskStatusUpdateEvent) and isinstance(source, TaskStatusUpdateEvent):
         model.final = source.status.state in FINAL_STATES
+    model.model_fields_set.difference_update(name for name, held in model if held is None)
 
 
 def to_v03_response(result: Any, call_id: str | int | None = None) -> Any:

@@ -14,8 +14,11 @@ def plain(value: Any) -> Any:
     return whole_numbers(value)
 
 
-def editable(struct: Struct) -> Any:
-    """Like `plain`, but every change to the result is also made to the struct."""
+def editable(struct: Struct, original: dict[str, Any] | None = None) -> Any:
+    """Like `plain`, but every change to the result is also made to the struct.
+
+    The dict that the struct was made from, if given, lends the result its order of keys.
+    """
     saved = plain(struct)
 
     def save() -> None:
@@ -25,7 +28,7 @@ def editable(struct: Struct) -> Any:
         struct.update({k: v for k, v in root.items() if k not in saved or saved[k] != v})
         saved = plain(root)
 
-    root = _watched(saved, save)
+    root = _watched(dict(original or saved), save)
     return root
 
 

@@ -1,0 +1,62 @@
+"""Where a project changes SDK objects in place, which is where a copy shows."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+import libcst as cst
+
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.syntax import base_of, path_of
+from a2a_codemods.analysis.uses import is_mutated, is_written
+from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
+
+
+@dataclass
+class Changes:
+    # For each scope, the mentions of a variable through which one is changed.
+    through: dict[cst.CSTNode, list[cst.Name]] = field(default_factory=lambda: defaultdict(list))
+    classes: set[str] = field(default_factory=set)
+    paths: set[str] = field(default_factory=set)
+
+
+def in_place_changes(job: Job) -> Changes:
+    facts, found = job.facts, Changes()
+    for node, _ in job.typed():
+        is_set = is_written(facts, node) and field_access(facts, node)
+        if isinstance(node, cst.Attribute | cst.Name) and (is_set or is_mutated(facts, node)):
+            found.classes |= facts.classes(node.value) if isinstance(node, cst.Attribute) else set()
+            found.paths.add(path_of(node) or "")
+            if isinstance(base := base_of(node), cst.Name):
+                found.through[facts.index.scope(node)].append(base)
+    # Handing an object to a function that changes its parameter changes it too.
+    for value, parameter in facts.parameters.items():
+        if (
+            isinstance(value, cst.Name)
+            and isinstance(parameter, cst.Param)
+            and facts.classes(value)
+        ):
+            inside = found.through[facts.index.scope(parameter)]
+            if any(name.value == parameter.name.value for name in inside):
+                found.through[facts.index.scope(value)].append(value)
+    return found
+
+
+def live_mentions(file: File, variable: cst.Name) -> list[cst.Name]:
+    """The mentions that may see the same object after this statement, on a later lap too."""
+    index = file.index
+    end = index.end(index.statement(variable))
+    mentions = [
+        name
+        for name in index.find(index.scope(variable), cst.Name)
+        if name.value == variable.value and index.field(name) not in ("attr", "keyword")
+    ]
+    paths = [[name for name in mentions if index.order(name) > end]]
+    outers = takewhile(lambda n: n is not index.scope(variable), index.lineage(variable))
+    if loop := next((n for n in outers if isinstance(n, cst.For | cst.While)), None):
+        rest = [name for name in paths[0] if index.order(name) <= index.end(loop)]
+        start = index.order(index.statement(variable))
+        paths.append(rest + [n for n in mentions if index.order(loop) < index.order(n) < start])
+    live = (takewhile(lambda name: not is_written(file.facts, name), path) for path in paths)
+    return sorted({name for path in live for name in path}, key=index.order)
