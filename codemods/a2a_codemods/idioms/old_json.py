@@ -4,6 +4,8 @@ from a2a_codemods.rewrite.file import File
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW
 
+OLD_VALUES = "these are the fields of a 0.3 copy; pass any model among them through from_v03"
+
 
 def old_model(file: File, model: str) -> str:
     """The 0.3 pydantic class, for reading 0.3 JSON."""

@@ -2,7 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.fields import Access, field_access, unwrapped
-from a2a_codemods.analysis.syntax import is_name, items_of
+from a2a_codemods.analysis.syntax import is_name, items_of, path_of
 from a2a_codemods.analysis.uses import Use, is_written, outermost, use_of
 from a2a_codemods.idioms.fields import assigned_field, holder, may_be_none
 from a2a_codemods.idioms.mutations import in_place_changes
@@ -67,6 +67,14 @@ def _keeps_changed_items(file: File, access: Access, value: cst.BaseExpression) 
     return not items.isdisjoint(file.job.derive(in_place_changes).classes)
 
 
+def _only_ensures(target: cst.Attribute, value: cst.BaseExpression) -> bool:
+    """`x.items = x.items or []`. A message always has its lists."""
+    match value:
+        case cst.BooleanOperation(left, cst.Or(), cst.List(elements=[]) | cst.Dict(elements=[])):
+            return path_of(left) is not None and path_of(left) == path_of(target)
+    return False
+
+
 @RULE.on(cst.Assign)
 def assign(node: cst.Assign, file: File) -> str | None:
     assigned = assigned_field(file, node)
@@ -77,6 +85,8 @@ def assign(node: cst.Assign, file: File) -> str | None:
     is_empty = isinstance(value, cst.List | cst.Dict) and not value.elements and access.is_container
     if is_name(value, "None") or is_empty:
         return f"{owner}.ClearField({name})"
+    if access.is_container and _only_ensures(target, value):
+        return ""
     may_be_unset = (
         access.old.optional
         and may_be_none(file, value)

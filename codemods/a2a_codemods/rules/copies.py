@@ -226,11 +226,15 @@ def _shared_by(line: cst.CSTNode, name: str) -> list[tuple[cst.BaseExpression, s
 
 @RULE.on(cst.Assign)
 def shallow_copy(node: cst.Assign, file: File) -> None:
-    """`model_copy()` shared its submessages with the original. A message's copy shares nothing."""
+    """A shallow copy shared its submessages with the original. A message's copy shares nothing."""
     call, variable = node.value, path_of(node.targets[0].target)
-    if not isinstance(call, cst.Call) or method_name(call) != "model_copy":
+    if not isinstance(call, cst.Call):
         return
-    if file.facts.classes(receiver(call)) and not is_name(argument(call, None, "deep"), "True"):
+    original = receiver(call) if method_name(call) == "model_copy" else None
+    if file.facts.calls(call, "copy.copy"):
+        original = argument(call, 0)
+    is_message = any(map(changes.is_message, file.facts.classes(original)))
+    if is_message and not is_name(argument(call, None, "deep"), "True"):
         names = file.job.derive(in_place_changes).through[file.index.scope(node)]
         if any(_path_from(file, name).count(".") > 1 for name in names if name.value == variable):
             file.differs(node, "changes inside this copy no longer reach the original")
@@ -247,9 +251,11 @@ def _copied_in(file: File, statement: cst.CSTNode) -> Iterator[cst.BaseExpressio
     )
     candidates: list[cst.BaseExpression] = [*index.find(statement, cst.Name), *own, *entries]
     for node in candidates:
-        is_message = any(map(changes.is_message, facts.classes(node)))
+        parent = index.parent(node)
+        value = parent.value if isinstance(parent, cst.NamedExpr) else node
+        is_message = any(map(changes.is_message, facts.classes(value)))
         # pydantic, too, copied a list or dict that was passed to a constructor.
-        is_assigned = isinstance(index.parent(node), cst.Assign) and has(facts.type_of(node), Box)
+        is_assigned = isinstance(parent, cst.Assign) and has(facts.type_of(node), Box)
         if (is_message or is_assigned) and (
             _is_copied(file, node) or _is_kept_by_callee(file, node)
         ):
@@ -288,6 +294,8 @@ def _is_copied(file: File, node: cst.CSTNode) -> bool:
     parent, slot = file.index.parent(node), file.facts.slots.get(node)
     if isinstance(parent, cst.Element):
         return _is_copied(file, file.index.parent(parent))
+    if isinstance(parent, cst.NamedExpr) and parent.target is node:
+        return _is_copied(file, parent)
     if isinstance(node, cst.List) and isinstance(parent, cst.BinaryOperation):
         return _is_copied(file, parent)
     if isinstance(parent, cst.AugAssign | cst.Assign) and parent.value is node:
@@ -415,6 +423,8 @@ def _location(file: File, node: cst.BaseExpression, returned: str | None = None)
     parent, slot = file.index.parent(node), file.facts.slots.get(node)
     if isinstance(parent, cst.Return):
         return returned
+    if isinstance(parent, cst.NamedExpr):
+        return _location(file, parent, returned)
     if isinstance(parent, cst.Element) and isinstance(held := file.index.parent(parent), cst.List):
         return _location_of_item(file, held, held.elements.index(parent), returned)
     if call := file.index.call_taking(node):

@@ -141,6 +141,10 @@ def tag(node: cst.Attribute, file: File) -> str | None:
     code = file.code(subject)
     if _is_class_name(node) and tags.keys() <= changes.PART_KINDS.keys():
         return f"{file.support('part_class_name')}({code})"
+    if _is_class_name(node) and tags.keys() <= changes.FILES:
+        return f"type({file.support('to_v03_file')}({code})).__name__"
+    if _is_class_name(node) and tags.keys() <= changes.SCHEMES:
+        return f"type({file.support('to_v03_inner')}({code})).__name__"
     for family, function in (
         (changes.PARTS, "part_kind"),
         (changes.EVENTS, "event_kind"),

@@ -9,7 +9,7 @@ from a2a_codemods.analysis.syntax import (
     receiver,
 )
 from a2a_codemods.analysis.uses import compared_with
-from a2a_codemods.analysis.values import SdkName, boxes, has, pick
+from a2a_codemods.analysis.values import KEYS, SdkName, boxes, has, pick, union
 from a2a_codemods.idioms.classes import class_of, names_it_directly
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
@@ -21,6 +21,7 @@ RULE = Rule(
     reason="""
         A part's class that is kept in a table or passed as an argument would now always be
         `Part`. It becomes the name of its kind, as does a part's `type()` when that is looked up.
+        So do the classes of files and security schemes.
     """,
     before="""
         from a2a.types import DataPart, Part, TextPart
@@ -42,6 +43,25 @@ RULE = Rule(
     """,
 )
 
+# A file and a security scheme go by the name of the field that they set.
+_KINDS = {
+    **changes.PART_KINDS,
+    **{name: changes.PART_CONTENT[name][0] for name in changes.FILES},
+    **changes.SCHEME_FIELDS,
+}
+
+
+def _is_key_of_a_table(file: File, node: cst.BaseExpression) -> bool:
+    """Whether a class is looked up in a dict whose keys are now kinds."""
+    parent, call = file.index.parent(node), file.index.call_taking(node)
+    table = compared_with(file.facts, node)
+    if isinstance(parent, cst.Index):
+        table = cst.ensure_type(file.index.parent(file.index.parent(parent)), cst.Subscript).value
+    elif call and method_name(call) in ("get", "pop") and argument(call, 0) is node:
+        table = receiver(call)
+    keys = (file.facts.read(box, KEYS) for box in boxes(file.facts.type_of(table), "dict"))
+    return any(key.name in _KINDS for key in pick(union(keys), SdkName))
+
 
 def _is_kept_by_the_project(file: File, node: cst.BaseExpression) -> bool:
     """Whether a class goes into one of the project's own tables or parameters."""
@@ -55,21 +75,25 @@ def _is_kept_by_the_project(file: File, node: cst.BaseExpression) -> bool:
 @RULE.on(cst.Name, cst.Attribute)
 def as_value(node: cst.BaseExpression, file: File) -> str | None:
     name = file.facts.symbol(node)
-    if name not in changes.PART_KINDS or not names_it_directly(file, node):
+    if name not in _KINDS or not names_it_directly(file, node):
         return None
-    return file.text(changes.PART_KINDS[name]) if _is_kept_by_the_project(file, node) else None
+    is_kind = _is_kept_by_the_project(file, node) or _is_key_of_a_table(file, node)
+    return file.text(_KINDS[name]) if is_kind else None
 
 
 @RULE.on(cst.Call, cst.Attribute)
 def looked_up(node: cst.BaseExpression, file: File) -> str | None:
     facts, subject = file.facts, class_of(file, node)
-    if not subject or facts.classes(subject).isdisjoint(changes.PART_KINDS):
+    if not subject or facts.classes(subject).isdisjoint(_KINDS):
         return None
     call, other = file.index.call_taking(node), compared_with(facts, node)
     is_key = isinstance(file.index.parent(node), cst.Index) or (call and method_name(call) == "get")
-    if is_key or (other and _holds_kinds(file, other)):
-        return f"{file.support('part_kind')}({file.code(subject)})"
-    return None
+    if not is_key and not (other and _holds_kinds(file, other)):
+        return None
+    for family, group in ((changes.FILES, "content"), (changes.SCHEMES, "scheme")):
+        if facts.classes(subject) <= family:
+            return f"{file.operand(subject)}.WhichOneof({file.text(group)})"
+    return f"{file.support('part_kind')}({file.code(subject)})"
 
 
 def _holds_kinds(file: File, node: cst.BaseExpression) -> bool:
@@ -83,7 +107,7 @@ def _holds_kinds(file: File, node: cst.BaseExpression) -> bool:
     aliases = (
         a.targets[0].target for a in file.module.nodes(cst.Assign) if file.facts.symbol(a.value)
     )
-    if is_spelled_out or held.isdisjoint(changes.PART_KINDS):
+    if is_spelled_out or held.isdisjoint(_KINDS):
         return False
     return path_of(node) not in map(path_of, aliases)
 

@@ -32,7 +32,7 @@ from a2a_codemods.analysis.values import (
 from a2a_codemods.idioms.classes import as_attribute, class_test, note_if_only_wrapped
 from a2a_codemods.idioms.enums import int_enum
 from a2a_codemods.idioms.motion import is_repeatable
-from a2a_codemods.idioms.old_json import old_model_function
+from a2a_codemods.idioms.old_json import OLD_VALUES, old_model_function
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
@@ -217,6 +217,9 @@ def computed_name(node: cst.Call, file: File) -> str | None:
             return file.call(file.support("set_v03_field"), subject, *others, *versions)
         if _only_looks(file, node) or _gives_plain_value(file, node, models):
             return file.call(file.code(node.func), f"{file.support(converter)}({subject})", *others)
+        if facts.calls(node, "vars"):
+            file.differs(node, OLD_VALUES)
+            return f"vars({file.support(converter)}({subject}))"
     file.manual(node, _NAME_THE_FIELD)
     return None
 

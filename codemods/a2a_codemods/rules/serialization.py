@@ -27,7 +27,7 @@ from a2a_codemods.analysis.values import (
     union,
 )
 from a2a_codemods.idioms.calls import as_constructor, call_arguments, call_id, survey_servers
-from a2a_codemods.idioms.old_json import is_convertible, old_model, parse_old_json
+from a2a_codemods.idioms.old_json import OLD_VALUES, is_convertible, old_model, parse_old_json
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
@@ -63,7 +63,6 @@ RULE = Rule(
 # What pydantic says about a model, which 1.x keeps in its copy of the 0.3 class.
 _DESCRIPTIONS = ("model_fields", "__fields__", "model_json_schema", "schema")
 _FORGOTTEN = "a message does not remember which fields were set; each that has a value counts"
-_OLD_VALUES = "these are the fields of a 0.3 copy; pass any model among them through from_v03"
 
 
 def _models(file: File, node: cst.BaseExpression) -> set[str]:
@@ -249,7 +248,7 @@ def other_pydantic_api(node: cst.Attribute, file: File) -> str | None:
     is_state = name in ("__dict__", "model_fields_set") and not is_mutated(file.facts, node)
     if (is_state or name in _DESCRIPTIONS) and (models := _messages(file, node.value)):
         if is_state:
-            file.differs(node, _OLD_VALUES if name == "__dict__" else _FORGOTTEN)
+            file.differs(node, OLD_VALUES if name == "__dict__" else _FORGOTTEN)
         return f"{_as_old_model(file, node.value, models)}.{name}"
     if name.startswith("model_") or name in ("__dict__", "__fields__", "schema"):
         models = _models(file, node.value) | {file.facts.symbol(node.value)}
@@ -278,7 +277,7 @@ def taken_apart(node: cst.Call, file: File) -> str | None:
     if not (models := _messages(file, value)):
         return None
     if facts.calls(node, "dict"):
-        file.differs(node, _OLD_VALUES)
+        file.differs(node, OLD_VALUES)
     file.settled.add(value)
     arguments = Arguments(file, node, [])
     arguments.entries[0].replacement = _as_old_model(file, value, models)
@@ -291,7 +290,7 @@ def looped_over(node: cst.For | cst.CompFor, file: File) -> cst.CSTNode | None:
     if not (models := _messages(file, node.iter)):
         return None
     file.settled.add(node.iter)
-    file.differs(node.iter, _OLD_VALUES)
+    file.differs(node.iter, OLD_VALUES)
     fields = cst.parse_expression(_as_old_model(file, node.iter, models))
     return file.with_children_rewritten(node).with_changes(iter=fields)
 

@@ -3,7 +3,7 @@ from collections.abc import Iterable
 from datetime import datetime, timezone
 from typing import Any, TypeVar
 
-from a2a.types import Part, TaskStatus
+from a2a.types import Part, SecurityScheme, TaskStatus
 from google.protobuf.message import Message as ProtoMessage
 
 _Message = TypeVar("_Message", bound=ProtoMessage)
@@ -97,7 +97,10 @@ def is_kind(value: object, kinds: Any) -> bool:
     """Like isinstance, but a kind of part, such as "text", may stand among the classes."""
     if isinstance(kinds, tuple):
         return any(is_kind(value, kind) for kind in kinds)
-    return part_kind(value) == kinds if isinstance(kinds, str) else isinstance(value, kinds)
+    if not isinstance(kinds, str):
+        return isinstance(value, kinds)
+    fields = value.ListFields() if isinstance(value, Part | SecurityScheme) else ()
+    return part_kind(value) == kinds or any(field.name == kinds for field, _ in fields)
 
 
 def part_class_name(part: object) -> str:

@@ -9,6 +9,7 @@ from a2a.types import (
     AgentCard,
     CancelTaskRequest,
     GetTaskRequest,
+    SecurityScheme,
     SendMessageRequest,
     SubscribeToTaskRequest,
     TaskStatus,
@@ -58,7 +59,7 @@ def to_v03(value: Any) -> Any:
 
 
 def to_v03_inner(part: Any) -> Any:
-    """A part as the 0.3 TextPart, DataPart or FilePart."""
+    """A part or a security scheme as what its 0.3 wrapper held, such as a TextPart."""
     return to_v03(part).root if isinstance(part, ProtoMessage) else part
 
 
@@ -135,7 +136,13 @@ def from_v03(model: Any, *card_versions: str) -> Any:
 
 def v03_model(cls: type | str) -> Any:
     """The pydantic class that reads A2A 0.3 JSON for this 1.x class, or this kind of part."""
-    return getattr(v03, f"{cls.title()}Part" if isinstance(cls, str) else cls.__name__)
+    if not isinstance(cls, str):
+        return getattr(v03, cls.__name__)
+    if cls.endswith("_scheme"):
+        return getattr(v03, type(getattr(SecurityScheme(), cls)).__name__.replace("Tls", "TLS"))
+    return getattr(
+        v03, {"raw": "FileWithBytes", "url": "FileWithUri"}.get(cls, f"{cls.title()}Part")
+    )
 
 
 def parse_v03(model: type[BaseModel], data: Any, *card_versions: str) -> Any:

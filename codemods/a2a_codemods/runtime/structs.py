@@ -17,7 +17,7 @@ def plain(value: Any) -> Any:
 def editable(struct: Struct, original: dict[str, Any] | None = None) -> Any:
     """Like `plain`, but every change to the result is also made to the struct.
 
-    The dict that the struct was made from, if given, lends the result its order of keys.
+    The dict that the struct was made from, if given, is kept up to date as well.
     """
     saved = plain(struct)
 
@@ -27,6 +27,9 @@ def editable(struct: Struct, original: dict[str, Any] | None = None) -> Any:
             del struct[key]
         struct.update({k: v for k, v in root.items() if k not in saved or saved[k] != v})
         saved = plain(root)
+        if original is not None:
+            original.clear()
+            original.update(root)
 
     root = _watched(dict(original or saved), save)
     return root
