@@ -48,7 +48,7 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
         ("print(list([task.status.state, 1]))", "output", DIFFERS),
         ("other.save(task.status.state)", "enum-text", DIFFERS),
         ("other.assertEqual(task.status.state, other.wanted)", "enum-text", DIFFERS),
-        ("TaskState._member_map_", "enums", MANUAL),
+        ("TaskState._missing_", "enums", MANUAL),
         ("getattr(task, other)", "probes", MANUAL),
         ("getattr(a2a.types, other)", "probes", MANUAL),
         ("card.protocol_version", "card-fields", DIFFERS),

@@ -79,7 +79,7 @@ class Members:
                 return self.sdk_member(owner, name, node)
             case SdkName(owner) if name in OLD[owner].members:
                 return only(Sdk(owner))
-            case SdkName(owner) if name == "__members__":
+            case SdkName(owner) if name in ("__members__", "_member_map_", "_value2member_map_"):
                 return self.facts.box("dict", (owner, name), only(Sdk(owner)), keys=STR)
             case SdkName(owner):
                 return only(Method(owner, name))

@@ -144,7 +144,7 @@ class Arguments(_Entries):
 
     def render(self, function: str = "") -> str:
         """The call, to the given function or else to its own."""
-        return f"{function or self.file.code(self.call.func)}({self.inside()})"
+        return f"{function or self.file.operand(self.call.func)}({self.inside()})"
 
 
 class Entries(_Entries):

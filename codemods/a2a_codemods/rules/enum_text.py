@@ -68,7 +68,8 @@ RULE = Rule(
 
 
 _KEYED_METHODS = ("get", "pop", "setdefault", "count", "index")
-_STORING_METHODS = ("execute", "executemany", "write", "writerow", "join", "set", "hset")
+_TEXT_ONLY_METHODS = ("execute", "executemany", "join", "write")
+_STORING_METHODS = (*_TEXT_ONLY_METHODS, "writerow", "set", "hset")
 # Library calls that hand an enum on as it is.
 _HARMLESS = {"isinstance", "hasattr", "getattr", "type", "typing.cast", *PICKERS, *PASS_THROUGH}
 
@@ -203,7 +204,7 @@ def _is_text_argument(file: File, node: cst.BaseExpression, given: cst.CSTNode, 
     if method_name(call) in _KEYED_METHODS and call.args[0].value is given:
         return _has_text_keys(file, receiver(call))
     if (
-        (constant_value(file, node) and method_name(call) not in ("execute", "executemany"))
+        (constant_value(file, node) and method_name(call) not in _TEXT_ONLY_METHODS)
         or is_ambiguous(file.facts.type_of(node))
         or not _is_foreign(file, call)
     ):

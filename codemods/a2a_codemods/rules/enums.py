@@ -37,8 +37,12 @@ def member(node: cst.Attribute, file: File) -> str | None:
     enum = file.facts.symbol(node.value)
     if OLD[enum].kind != "enum":
         return None
-    if node.attr.value == "__members__" and enum in changes.INT_ENUMS:
+    if node.attr.value in ("__members__", "_member_map_") and enum in changes.INT_ENUMS:
         return _by_name(file, enum)
+    if node.attr.value == "_member_names_" and enum in changes.INT_ENUMS:
+        return f"list({_by_name(file, enum)})"
+    if node.attr.value == "_value2member_map_" and enum in changes.INT_ENUMS:
+        return file.support("STATES_BY_TEXT" if enum == "TaskState" else "ROLES_BY_NAME")
     value = OLD[enum].members.get(node.attr.value)
     if value is None:
         if node.attr.value not in NEW[enum].members and node.attr.value.islower():

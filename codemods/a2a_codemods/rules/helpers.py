@@ -12,6 +12,7 @@ from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.idioms.classes import names_it_directly
 from a2a_codemods.idioms.enums import enum_member
 from a2a_codemods.idioms.motion import is_repeatable
+from a2a_codemods.idioms.mutations import in_place_changes
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -81,6 +82,7 @@ _STAND_INS = {
     "append_artifact_to_task": "apply_artifact_update",
     "apply_history_length": "with_recent_history",
     "are_modalities_compatible": "are_modalities_compatible",
+    "canonicalize_agent_card": "canonical_v03_card",
     "create_task_obj": "create_task_obj",
     "get_data_parts": "plain_data_parts",
     "maybe_await": "maybe_await",
@@ -120,7 +122,9 @@ def _needs_stand_in(file: File, name: str, arguments: Arguments) -> bool:
         case "new_task":
             return not _suits_the_new_task(file, arguments.call)
         case "apply_history_length":
-            return any(arg.keyword for arg in arguments.call.args)
+            # 1.x gives back the task itself, and not a copy, if the history is short enough.
+            is_changed = "Task" in file.job.derive(in_place_changes).classes
+            return is_changed or any(arg.keyword for arg in arguments.call.args)
         case "append_artifact_to_task":
             return True
     return name not in _INLINED and not changes.successor(name)
@@ -185,10 +189,17 @@ def function_value(node: cst.BaseExpression, file: File) -> str | None:
         return None
     is_kept = changes.successor(name) and (
         file.index.field(node) == "func"
-        or use_of(facts, node) is not Use.PASSED_ON
+        or use_of(facts, node) not in (Use.PASSED_ON, Use.DEFAULTED)
         or _is_bound_past_the_change(file, node)
     )
     return None if is_kept else file.support(_STAND_INS[name])
+
+
+@RULE.on(cst.Call, anywhere=True)
+def function_by_name(node: cst.Call, file: File) -> None:
+    is_computed = file.facts.calls(node, "getattr") and not text_of(argument(node, 1))
+    if is_computed and file.facts.external(argument(node, 0)).startswith("a2a.utils"):
+        file.manual(node, "these functions have moved or changed; look them up in a dict")
 
 
 def _is_bound_past_the_change(file: File, node: cst.BaseExpression) -> bool:

@@ -5,6 +5,7 @@ from a2a_codemods.analysis.uses import SPELLED_OUT, is_serialized
 from a2a_codemods.analysis.values import Box, Instance, Sdk, boxes, has
 from a2a_codemods.idioms.enums import int_enum
 from a2a_codemods.idioms.losses import is_struct_slot
+from a2a_codemods.idioms.old_json import old_model
 from a2a_codemods.idioms.output import is_printed
 from a2a_codemods.idioms.shapes import Shapes, Unconvertible
 from a2a_codemods.rewrite.file import File
@@ -62,10 +63,16 @@ def convert(node: cst.BaseExpression, file: File) -> str | None:
 
 
 @RULE.on(cst.Name, cst.Attribute)
-def renamed_member(node: cst.BaseExpression, file: File) -> None:
-    classes, parent = file.facts.classes(node), file.index.parent(node)
+def renamed_member(node: cst.BaseExpression, file: File) -> str | None:
+    """A transport's name is now in capitals, and a key's location is plain text."""
+    enums = file.facts.classes(node) & {"In", "TransportProtocol"}
+    if not enums:
+        return None
+    parent = file.index.parent(node)
     is_named = isinstance(parent, cst.Attribute) and parent.attr.value == "name"
-    if "TransportProtocol" in classes and (is_named or is_printed(file.facts, node)):
-        file.differs(node, "a transport's name is now in capitals")
-    elif "In" in classes and is_printed(file.facts, node):
-        file.differs(node, 'this now prints as "header", and not as In.header')
+    if not (is_named and "TransportProtocol" in enums) and not is_printed(file.facts, node):
+        return None
+    if len(file.facts.type_of(node)) == 1:
+        return f"{old_model(file, min(enums))}({file.rest(node)})"
+    file.differs(node, f"a {min(enums)} now prints under another name")
+    return None

@@ -66,7 +66,7 @@ def _is_key_of_a_table(file: File, node: cst.BaseExpression) -> bool:
 def _is_kept_by_the_project(file: File, node: cst.BaseExpression) -> bool:
     """Whether a class goes into one of the project's own tables or parameters."""
     whole = file.index.climb(
-        node, cst.Element, cst.Tuple, cst.List, cst.Set, cst.DictElement, cst.Dict
+        node, cst.Element, cst.Tuple, cst.List, cst.Set, cst.DictElement, cst.Dict, cst.IfExp
     )
     is_assigned = isinstance(file.index.parent(whole), cst.Assign | cst.AnnAssign | cst.For)
     return (is_assigned and whole is not node) or whole in file.facts.parameters
@@ -105,7 +105,9 @@ def _holds_kinds(file: File, node: cst.BaseExpression) -> bool:
     )
     # `Text = TextPart` only gives the class another name.
     aliases = (
-        a.targets[0].target for a in file.module.nodes(cst.Assign) if file.facts.symbol(a.value)
+        a.targets[0].target
+        for a in file.module.nodes(cst.Assign)
+        if file.facts.symbol(a.value) and not isinstance(a.value, cst.IfExp)
     )
     if is_spelled_out or held.isdisjoint(_KINDS):
         return False

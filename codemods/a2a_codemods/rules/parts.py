@@ -152,6 +152,7 @@ def _holders_of_old_value(file: File, node: cst.Assign, target: cst.Attribute) -
     for read in reads:
         value = assigned_value(file.facts, read)
         is_earlier = index.order(value) < index.order(node) and value.deep_equals(target)
-        if is_earlier and index.parent(index.statement(value)) in lineage:
+        is_put_back = is_name(node.value, read.value)
+        if is_earlier and not is_put_back and index.parent(index.statement(value)) in lineage:
             found.append(read.value)
     return list(dict.fromkeys(found))

@@ -16,7 +16,6 @@ from a2a_codemods.analysis.syntax import (
 )
 from a2a_codemods.analysis.uses import handlers_around, is_logged, is_mutated
 from a2a_codemods.analysis.values import (
-    Box,
     Class,
     Instance,
     Sdk,
@@ -28,6 +27,7 @@ from a2a_codemods.analysis.values import (
 )
 from a2a_codemods.idioms.calls import as_constructor, call_arguments, call_id, survey_servers
 from a2a_codemods.idioms.old_json import OLD_VALUES, is_convertible, old_model, parse_old_json
+from a2a_codemods.idioms.shapes import Shapes, Unconvertible
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
@@ -244,7 +244,7 @@ def copy(node: cst.Call, file: File) -> str | None:
 def other_pydantic_api(node: cst.Attribute, file: File) -> str | None:
     name = node.attr.value
     if name in _DESCRIPTIONS and OLD[cls := file.facts.symbol(node.value)].kind == "model":
-        return f"{file.imported('a2a.compat.v0_3', 'types')}.{cls}.{name}"
+        return f"{old_model(file, cls)}.{name}"
     is_state = name in ("__dict__", "model_fields_set") and not is_mutated(file.facts, node)
     if (is_state or name in _DESCRIPTIONS) and (models := _messages(file, node.value)):
         if is_state:
@@ -268,19 +268,36 @@ def _messages(file: File, node: cst.BaseExpression) -> set[str]:
 
 @RULE.on(cst.Call)
 def taken_apart(node: cst.Call, file: File) -> str | None:
-    """`dict(message)` and `jsonable_encoder(message)` are given the 0.3 model."""
-    facts, value = file.facts, argument(node, 0)
-    if not value or not (
-        facts.calls(node, "dict") or facts.external(node.func).endswith("jsonable_encoder")
-    ):
+    """`dict(message)` is given the 0.3 model."""
+    value = argument(node, 0) if file.facts.calls(node, "dict") else None
+    if not value or not (models := _messages(file, value)):
         return None
-    if not (models := _messages(file, value)):
-        return None
-    if facts.calls(node, "dict"):
-        file.differs(node, OLD_VALUES)
+    file.differs(node, OLD_VALUES)
     file.settled.add(value)
     arguments = Arguments(file, node, [])
     arguments.entries[0].replacement = _as_old_model(file, value, models)
+    return arguments.render()
+
+
+@RULE.on(cst.Call)
+def encoded(node: cst.Call, file: File) -> str | None:
+    """FastAPI's `jsonable_encoder` is given the 0.3 models."""
+    value = argument(node, 0)
+    if not value or not file.facts.external(node.func).endswith("jsonable_encoder"):
+        return None
+    try:
+        shape = Shapes(file, as_json=True, shows_models=True).of(file.facts.type_of(value))
+    except Unconvertible:
+        file.manual(node, "this now holds protobuf values; convert each with to_v03")
+        return None
+    if not shape:
+        return None
+    arguments, code = Arguments(file, node, []), file.code(value)
+    arguments.entries[0].replacement = (
+        file.call(shape, code)
+        if shape.isidentifier()
+        else file.call(file.support("converted"), code, shape)
+    )
     return arguments.render()
 
 
@@ -299,13 +316,9 @@ def looped_over(node: cst.For | cst.CompFor, file: File) -> cst.CSTNode | None:
 def whole_message(node: cst.BaseExpression, file: File) -> None:
     facts = file.facts
     type_ = facts.type_of(node)
-    if not has(type_, Sdk, Box) or node in file.settled:
+    if not has(type_, Sdk) or node in file.settled:
         return
     call = file.index.call_taking(node)
-    if facts.external(call.func if call else None).endswith("jsonable_encoder"):
-        if models := sorted(n for n in sdk_names(facts.contents(type_)) if OLD[n].kind == "model"):
-            file.manual(node, f"{models[0]} is now a protobuf message; use MessageToDict")
-        return
     is_looped = file.index.field(node) == "iter" or facts.calls(call, "dict")
     if is_looped and all(isinstance(v, Sdk) and changes.is_message(v.name) for v in type_):
         file.manual(node, "a message no longer yields its fields; see ListFields")

@@ -20,6 +20,8 @@ ROLE_TEXT = {Role.ROLE_AGENT: "agent", Role.ROLE_USER: "user"}
 
 STATES_BY_NAME = {text.replace("-", "_"): state for state, text in STATE_TEXT.items()}
 
+STATES_BY_TEXT = {text: state for state, text in STATE_TEXT.items()}
+
 ROLES_BY_NAME = {text: role for role, text in ROLE_TEXT.items()}
 
 FINAL_STATES = frozenset(

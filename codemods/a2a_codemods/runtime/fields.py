@@ -42,7 +42,7 @@ def set_file(part: Part, file: Part) -> None:
     part.filename, part.media_type = file.filename, file.media_type
     if file.HasField("url"):
         part.url = file.url
-    else:
+    elif file.HasField("raw"):
         part.raw = file.raw
 
 

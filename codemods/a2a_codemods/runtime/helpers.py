@@ -1,4 +1,5 @@
 import inspect
+import json
 import logging
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -6,6 +7,7 @@ from uuid import uuid4
 
 from a2a.helpers import new_data_artifact, new_text_artifact, new_text_message
 from a2a.types import (
+    AgentCard,
     Artifact,
     Message,
     Part,
@@ -19,6 +21,7 @@ from a2a.types import (
 
 from a2a_codemods.runtime.enums import parse_role
 from a2a_codemods.runtime.fields import copy_with, part_kind, set_item
+from a2a_codemods.runtime.stored import to_v03
 from a2a_codemods.runtime.structs import plain
 
 
@@ -123,6 +126,23 @@ def are_modalities_compatible(
     """Whether the two share a mode. One that names none takes any."""
     server, client = set(server_output_modes or ()), set(client_output_modes or ())
     return not server or not client or not server.isdisjoint(client)
+
+
+def canonical_v03_card(agent_card: AgentCard) -> str:
+    """The JSON that an A2A 0.3 signature covers."""
+    fields = to_v03(agent_card).model_dump(
+        exclude={"signatures"}, exclude_defaults=True, exclude_none=True, by_alias=True
+    )
+    return json.dumps(_without_empties(fields), separators=(",", ":"), sort_keys=True)
+
+
+def _without_empties(value: Any) -> Any:
+    if isinstance(value, dict):
+        entries = ((key, _without_empties(held)) for key, held in value.items())
+        return {key: held for key, held in entries if held is not None} or None
+    if isinstance(value, list):
+        return [item for item in map(_without_empties, value) if item is not None] or None
+    return None if value == "" else value
 
 
 async def maybe_await(value: Any) -> Any:
