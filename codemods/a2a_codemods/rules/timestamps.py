@@ -6,6 +6,7 @@ from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import find, is_name, method_name, path_of, receiver, text_of
 from a2a_codemods.analysis.uses import is_tested, is_written
+from a2a_codemods.idioms.losses import makes_all_its_messages
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
@@ -32,6 +33,8 @@ RULE = Rule(
 
 _UTC = re.compile(r"\b(utc|UTC)\b")
 _READS_BACK_THE_SAME = re.compile(r"[\d-]{10}T[\d:]{8}(\.\d{6})?\+00:00")
+_SPELLED_OUT = re.compile(r"[\d-]{10}T[\d:]{8}Z?")
+_TIME = re.compile(r"[\d}%md-]T[^ :]*:[^ ]*?(Z|[+-]\d\d:\d\d|)['\"]$")
 
 
 @RULE.on(cst.BaseExpression)
@@ -41,7 +44,12 @@ def write(node: cst.BaseExpression, file: File) -> str | None:
         return None
     if isinstance(node, cst.Call) and file.facts.external(node.func).startswith("datetime."):
         return None
-    if not _is_in_utc(file, node) and file.job.derive(_is_read):
+    if (zone := file.job.derive(_usual_zone)) is not None:
+        is_exact = _SPELLED_OUT.fullmatch(text_of(node) or "") and not file.job.derive(_is_dumped)
+        if not is_exact and file.job.derive(_is_read):
+            ending = "Z" if zone else "no zone"
+            file.differs(node, f"this reads back in UTC, with {ending}; in a dump, with +00:00")
+    elif not _is_in_utc(file, node) and file.job.derive(_is_read):
         file.differs(node, "this reads back in UTC, as +00:00; a time with no zone is taken as UTC")
     if isinstance(node, cst.Call) and method_name(node) == "isoformat":
         return file.code(receiver(node))
@@ -69,11 +77,29 @@ def _is_timestamp(facts: Facts, node: cst.Attribute) -> bool:
 
 
 def _is_read(job: Job) -> bool:
+    attributes = job.facts.everywhere(cst.Attribute)
+    return job.derive(_is_dumped) or any(_is_timestamp(job.facts, node) for node in attributes)
+
+
+def _is_dumped(job: Job) -> bool:
     return any(
-        _is_timestamp(job.facts, node)
-        or (node.attr.value in changes.DUMP_METHODS and job.facts.classes(node.value))
+        node.attr.value in changes.DUMP_METHODS and job.facts.classes(node.value)
         for node in job.facts.everywhere(cst.Attribute)
     )
+
+
+def _usual_zone(job: Job) -> str | None:
+    """The "Z", or the nothing, that ends every time in a project that writes all its own."""
+    facts = job.facts
+    if not makes_all_its_messages(job):
+        return None
+    for call in facts.everywhere(cst.Call):
+        if method_name(call) == "isoformat" or facts.symbol(call.func) == "TaskUpdater":
+            return None
+    strings = [*facts.everywhere(cst.SimpleString), *facts.everywhere(cst.FormattedString)]
+    found = (_TIME.search(cst.Module([]).code_for_node(string)) for string in strings)
+    zones = {time[1] for time in found if time}
+    return zones.pop() if zones in ({"Z"}, {""}) else None
 
 
 @RULE.on(cst.Attribute)
@@ -84,4 +110,6 @@ def read(node: cst.Attribute, file: File) -> str | None:
         or is_tested(file.facts, node)
     ):
         return None
-    return f"{file.support('timestamp_text')}({file.code(node.value)})"
+    zone = file.job.derive(_usual_zone)
+    ending = "" if zone is None else f", utc={file.text(zone)}"
+    return f"{file.support('timestamp_text')}({file.code(node.value)}{ending})"

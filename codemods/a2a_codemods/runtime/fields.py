@@ -80,11 +80,11 @@ def parse_timestamp(text: str | None) -> datetime | None:
     return datetime.fromisoformat(text.replace("Z", "+00:00")) if text else None
 
 
-def timestamp_text(status: TaskStatus) -> Any:
+def timestamp_text(status: TaskStatus, utc: str = "+00:00") -> Any:
     """When the status was set, in ISO 8601 and UTC, or None if it does not say."""
     if not status.HasField("timestamp"):
         return None
-    return status.timestamp.ToDatetime(timezone.utc).isoformat()
+    return status.timestamp.ToDatetime(timezone.utc).isoformat().replace("+00:00", utc)
 
 
 def part_kind(part: object) -> str | None:
