@@ -3,12 +3,10 @@ from itertools import takewhile
 
 import libcst as cst
 
-from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import (
     argument,
     is_name,
-    keyed_values,
     method_name,
     path_of,
     receiver,
@@ -17,12 +15,12 @@ from a2a_codemods.analysis.syntax import (
 from a2a_codemods.analysis.uses import compared_with, is_mutated, is_written
 from a2a_codemods.analysis.values import Box, boxes, has
 from a2a_codemods.idioms.fields import assigned_field, holds_repeated, is_message_item
+from a2a_codemods.idioms.locations import is_copied, location_of, shared_by, spelling
 from a2a_codemods.idioms.losses import is_struct_slot
 from a2a_codemods.idioms.mutations import Changes, in_place_changes, live_mentions
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
-from a2a_codemods.sdk.facts import OLD
 
 RULE = Rule(
     id="copies",
@@ -46,17 +44,6 @@ RULE = Rule(
             report.name = "final"
     """,
 )
-
-# Fields whose value simply becomes its former wrapper.
-_WRAPPED = ("root", "file", "params")
-# Where the SDK's functions put their arguments.
-_BUILT_INTO = {
-    ("new_task", "request"): "history[0]",
-    ("new_agent_parts_message", "parts"): "parts",
-    ("new_artifact", "parts"): "parts",
-    ("completed_task", "artifacts"): "artifacts",
-    ("completed_task", "history"): "history",
-}
 _LOST = "`{}` is copied here, so later changes to it do not reach the copy; make them first"
 
 
@@ -65,7 +52,7 @@ def rebind(node: cst.BaseSmallStatement, file: File) -> str | None:
     changed = file.job.derive(in_place_changes)
     lines = []
     for original in _copied_in(file, node) if changed.paths else ():
-        path, location = file.raw(original), _location(file, original)
+        path, location = file.raw(original), location_of(file, original)
         if isinstance(original, cst.Name):
             is_shared = _is_shared_later(file, original, location, changed)
             can_rebind = original.value in file.facts.scopes[file.index.scope(node)].names
@@ -92,7 +79,7 @@ def _is_changed_in_two_places(file: File, variable: cst.Name, changed: Changes) 
         return False
     lineage = list(index.lineage(variable))
     return any(
-        _is_copied(file, name) and _is_stored(file, name) and variable in live_mentions(file, name)
+        is_copied(file, name) and _is_stored(file, name) and variable in live_mentions(file, name)
         for name in index.find(index.scope(variable), cst.Name)
         if name.value == variable.value and index.order(name) < index.order(variable)
         if index.parent(index.statement(name)) in lineage
@@ -106,11 +93,11 @@ def _shared_lists(file: File, statement: cst.CSTNode, changed: Changes) -> Itera
         if name not in facts.slots or not index.call_taking(name):
             continue
         type_, made = facts.type_of(name), changed.through[index.scope(statement)]
-        if not boxes(type_, "list") or holds_repeated(type_) or not _is_copied(file, name):
+        if not boxes(type_, "list") or holds_repeated(type_) or not is_copied(file, name):
             continue
         in_use = {each.value for each in made if index.order(each) > index.order(name)}
         if any(_changes_an_item(file, n, made, in_use) for n in live_mentions(file, name)):
-            if location := _location(file, name):
+            if location := location_of(file, name):
                 yield f"{name.value}[:] = {location}"
             else:
                 file.differs(statement, _LOST.format(name.value))
@@ -144,10 +131,10 @@ def _shared_json(file: File, statement: cst.CSTNode) -> Iterator[str]:
         if not any(_depth_of_change(file, n) >= depth for n in live_mentions(file, name)):
             continue
         if call:
-            owner = _location(file, call)
+            owner = location_of(file, call)
         else:
             assigned = isinstance(statement, cst.Assign) and assigned_field(file, statement)
-            owner = _spelling(file, assigned[0].value) if assigned else None
+            owner = spelling(file, assigned[0].value) if assigned else None
         if owner and not depth and name.value in facts.scopes[index.scope(name)].names:
             field = "data.struct_value" if slot.name == "data" else slot.name
             viewed = f"{owner}.{field}" if keys else f"{owner}.{field}, {name.value}"
@@ -183,7 +170,7 @@ def _other_holders(file: File, variable: cst.Name, changed: Changes) -> Iterator
     # What is set or changed in between may no longer be, or hold, what it did.
     disturbed: set[str] = set()
     for earlier in reversed(block[: block.index(line)]):
-        for place, suffix in _shared_by(earlier, variable.value):
+        for place, suffix in shared_by(earlier, variable.value):
             is_idle = isinstance(place, cst.Name) and not suffix and place.value not in in_use
             is_fixed = disturbed.isdisjoint(path_of(step) for step in _paths_in(file, place))
             if is_fixed and not is_idle and _can_repoint(file, place, suffix):
@@ -192,7 +179,7 @@ def _other_holders(file: File, variable: cst.Name, changed: Changes) -> Iterator
             is_own = not field_access(facts, step)
             if is_written(facts, step) or (is_own and is_mutated(facts, step)):
                 disturbed.add(path_of(step) or "")
-            elif is_name(step, variable.value) and _is_copied(file, step):
+            elif is_name(step, variable.value) and is_copied(file, step):
                 return
         if variable.value in disturbed:
             return
@@ -208,20 +195,6 @@ def _can_repoint(file: File, place: cst.BaseExpression, suffix: str) -> bool:
     if suffix:
         return bool(boxes(type_ := file.facts.type_of(place), "list")) and not holds_repeated(type_)
     return not is_message_item(file, place)
-
-
-def _shared_by(line: cst.CSTNode, name: str) -> list[tuple[cst.BaseExpression, str]]:
-    """Where a statement puts a variable's object, each with the subscript that finds it there."""
-    match line:
-        case cst.SimpleStatementLine(body=[cst.Assign(targets=targets, value=value)]):
-            places = [each.target for each in targets]
-            if is_name(value, name) or any(is_name(place, name) for place in places):
-                kinds = (cst.Name, cst.Attribute, cst.Subscript)
-                return [(p, "") for p in places if isinstance(p, kinds) and not is_name(p, name)]
-        case cst.SimpleStatementLine(body=[cst.Expr(cst.Call(args=[cst.Arg(value)]) as call)]):
-            if method_name(call) == "append" and is_name(value, name):
-                return [(receiver(call), "[-1]")]
-    return []
 
 
 @RULE.on(cst.Assign)
@@ -257,7 +230,7 @@ def _copied_in(file: File, statement: cst.CSTNode) -> Iterator[cst.BaseExpressio
         # pydantic, too, copied a list or dict that was passed to a constructor.
         is_assigned = isinstance(parent, cst.Assign) and has(facts.type_of(node), Box)
         if (is_message or is_assigned) and (
-            _is_copied(file, node) or _is_kept_by_callee(file, node)
+            is_copied(file, node) or _is_kept_by_callee(file, node)
         ):
             yield node
 
@@ -269,7 +242,7 @@ def _is_kept_by_callee(file: File, node: cst.CSTNode) -> bool:
         return False
     names = file.index.find(file.index.scope(parameter), cst.Name)
     mentions = (name for name in names if name.value == parameter.name.value)
-    copied = [name for name in mentions if _is_copied(file, name)]
+    copied = [name for name in mentions if is_copied(file, name)]
     return any(_is_stored(file, name) or _is_built_into_variable(file, node) for name in copied)
 
 
@@ -288,31 +261,6 @@ def _is_stored(file: File, node: cst.CSTNode) -> bool:
     whole = file.index.climb(node, cst.Element, cst.List, cst.BinaryOperation)
     call = file.index.call_taking(whole)
     return not call or method_name(call) in ("append", "insert", "extend")
-
-
-def _is_copied(file: File, node: cst.CSTNode) -> bool:
-    parent, slot = file.index.parent(node), file.facts.slots.get(node)
-    if isinstance(parent, cst.Element):
-        return _is_copied(file, file.index.parent(parent))
-    if isinstance(parent, cst.NamedExpr) and parent.target is node:
-        return _is_copied(file, parent)
-    if isinstance(node, cst.List) and isinstance(parent, cst.BinaryOperation):
-        return _is_copied(file, parent)
-    if isinstance(parent, cst.AugAssign | cst.Assign) and parent.value is node:
-        target = parent.target if isinstance(parent, cst.AugAssign) else parent.targets[0].target
-        is_extended = isinstance(parent, cst.AugAssign) and holds_repeated(
-            file.facts.type_of(target)
-        )
-        if is_extended or is_message_item(file, target):
-            return True
-    call = file.index.call_taking(node)
-    if (slot and slot.name in _WRAPPED) or file.facts.calls(call, "list"):
-        return call is not None and _is_copied(file, call)
-    if not slot:
-        # A constructor that goes through the 0.3 model has no slots, but copies all the same.
-        is_named = isinstance(parent, cst.Arg) and parent.value is node and not parent.star
-        return is_named and call is not None and changes.is_message(file.facts.symbol(call.func))
-    return changes.is_message(slot.owner) or (slot.owner, slot.name) in _BUILT_INTO
 
 
 def _is_shared_later(
@@ -342,7 +290,7 @@ def _is_handed_out(file: File, name: cst.Name) -> bool:
     call = file.index.call_taking(whole)
     is_kept = call is not None and method_name(call) in ("append", "insert", "setdefault")
     is_given = isinstance(file.index.parent(whole), cst.Return | cst.Yield | cst.Assign)
-    return (is_kept or is_given) and not _is_copied(file, name) and name not in file.facts.slots
+    return (is_kept or is_given) and not is_copied(file, name) and name not in file.facts.slots
 
 
 def _is_told_by_identity(file: File, name: cst.Name) -> bool:
@@ -355,132 +303,3 @@ def _is_told_by_identity(file: File, name: cst.Name) -> bool:
 def _path_from(file: File, name: cst.Name) -> str:
     """The longest path that starts with this name."""
     return list(takewhile(bool, (path_of(node) or "" for node in file.index.lineage(name))))[-1]
-
-
-def _location_in_result(file: File, node: cst.BaseExpression, call: cst.Call) -> str | None:
-    """Where an argument ends up, if the project's function builds it into what it returns."""
-    facts, index = file.facts, file.index
-    parameter = facts.parameters.get(node) or facts.variadic.get(node)
-    if not isinstance(parameter, cst.Param) or len(facts.type_of(call.func)) != 1:
-        return None
-    function = index.scope(parameter)
-    returns = index.find(function, cst.Return)
-    names = [n for n in index.find(function, cst.Name) if n.value == parameter.name.value]
-    copied = [name for name in names if _is_copied(file, name)]
-    if len(returns) != 1 or len(copied) != 1 or returns[0] not in index.lineage(copied[0]):
-        return None
-    if any(is_written(facts, name) for name in names) or any(arg.star == "*" for arg in call.args):
-        return None
-    result = _location(file, call)
-    inside = result and _location(file, copied[0], returned=result)
-    if not inside or node not in facts.variadic:
-        return inside
-    gathered = [arg.value for arg in call.args if arg.value in facts.variadic]
-    return f"{inside}[{gathered.index(node)}]"
-
-
-def _location_in_argument(file: File, node: cst.BaseExpression, call: cst.Call) -> str | None:
-    """Where an argument ends up, if the project's function always puts it into another one."""
-    facts, index = file.facts, file.index
-    parameter = facts.parameters.get(node)
-    if not isinstance(parameter, cst.Param) or len(facts.type_of(call.func)) != 1:
-        return None
-    function = index.scope(parameter)
-    names = [n for n in index.find(function, cst.Name) if n.value == parameter.name.value]
-    copied = [name for name in names if _is_copied(file, name)]
-    if not isinstance(function, cst.FunctionDef) or len(copied) != 1:
-        return None
-    line = index.statement(copied[0])
-    exits = (index.order(each) for each in index.find(function, cst.Return))
-    is_sure = index.parent(line) is function.body and all(at > index.order(line) for at in exits)
-    if not is_sure or function.asynchronous or any(is_written(facts, name) for name in names):
-        return None
-    for place, suffix in _shared_by(line, parameter.name.value):
-        base, dot, rest = (path_of(place) or "[").partition(".")
-        later = (a for a in index.find(function, cst.Attribute) if index.order(a) > index.end(line))
-        if "[" in base + rest or any(a.attr.value in rest.split(".") for a in later):
-            return None
-        steps = ((field_access(facts, a), a.attr.value) for a in index.find(place, cst.Attribute))
-        if any(access and (not access.new or access.new_name != name) for access, name in steps):
-            return None
-        given = {
-            taker.name.value: arg.value
-            for arg in call.args
-            if isinstance(taker := facts.parameters.get(arg.value), cst.Param)
-        }
-        if base == "self" and method_name(call):
-            given[base] = receiver(call)
-        if base in given and (owner := _spelling(file, given[base])):
-            return f"{owner}{dot}{rest}{suffix}"
-    return None
-
-
-def _location(file: File, node: cst.BaseExpression, returned: str | None = None) -> str | None:
-    """Where the copy of this value can be found once the statement has run.
-
-    `returned` is where the caller keeps the result, if the statement is a `return`.
-    """
-    parent, slot = file.index.parent(node), file.facts.slots.get(node)
-    if isinstance(parent, cst.Return):
-        return returned
-    if isinstance(parent, cst.NamedExpr):
-        return _location(file, parent, returned)
-    if isinstance(parent, cst.Element) and isinstance(held := file.index.parent(parent), cst.List):
-        return _location_of_item(file, held, held.elements.index(parent), returned)
-    if call := file.index.call_taking(node):
-        if method_name(call) == "append" and path_of(receiver(call)):
-            return f"{file.code(receiver(call))}[-1]"
-        if method_name(call) == "insert" and path_of(receiver(call)):
-            is_first = file.raw(call.args[0].value) == "0"
-            return f"{file.code(receiver(call))}[0]" if is_first else None
-        if file.facts.calls(call, "list"):
-            return _location(file, call, returned)
-        if not slot and not returned and not file.facts.symbol(call.func):
-            return _location_in_result(file, node, call) or _location_in_argument(file, node, call)
-        if slot and (inside := _BUILT_INTO.get((slot.owner, slot.name))):
-            outer = _location(file, call, returned)
-            return outer and f"{outer}.{inside}"
-        slot = slot or _named_field(file, call, node)
-        if not slot or not changes.is_message(slot.owner):
-            return None
-        if not (outer := _location(file, call, returned)):
-            return None
-        if slot.name in _WRAPPED:
-            return outer
-        return f"{outer}.{slot.name}" if changes.new_field(slot.owner, slot.name) else None
-    if isinstance(parent, cst.Assign | cst.AnnAssign) and not (slot and "dict" in slot.type):
-        target = parent.targets[0].target if isinstance(parent, cst.Assign) else parent.target
-        return _spelling(file, target)
-    return None
-
-
-def _location_of_item(
-    file: File, held: cst.List, position: int, returned: str | None
-) -> str | None:
-    """An item is counted from whichever end of the whole list it is a known distance from."""
-    parent, call = file.index.parent(held), file.index.call_taking(held)
-    is_spread = [isinstance(element, cst.StarredElement) for element in held.elements]
-    from_start, from_end = not any(is_spread[:position]), not any(is_spread[position:])
-    if isinstance(parent, cst.AugAssign) or (call and method_name(call) == "extend"):
-        extended = receiver(call) if call else cst.ensure_type(parent, cst.AugAssign).target
-        outer, from_start = _spelling(file, extended), False
-    elif isinstance(parent, cst.BinaryOperation) and isinstance(parent.operator, cst.Add):
-        outer = _location(file, parent, returned)
-        from_start, from_end = from_start and parent.left is held, from_end and parent.right is held
-    else:
-        outer = _location(file, held, returned)
-    if not outer or not (from_start or from_end):
-        return None
-    return f"{outer}[{position if from_start else position - len(held.elements)}]"
-
-
-def _spelling(file: File, place: cst.BaseExpression) -> str | None:
-    return file.code(place) if path_of(place) else None
-
-
-def _named_field(file: File, call: cst.Call, value: cst.BaseExpression) -> Slot | None:
-    """The field of a constructor that goes through the 0.3 model, and so has no slots."""
-    model = file.facts.symbol(call.func)
-    keywords = (name for name, given in keyed_values(call).items() if given is value)
-    name = OLD[model].field_named(next(keywords, ""))
-    return Slot(model, name, OLD[model].fields[name].type) if name else None
