@@ -4,11 +4,12 @@ import contextlib
 import functools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import libcst as cst
+from msgspec.structs import replace
 
 from a2a_codemods.analysis.syntax import Index, Node, declared_fields
 from a2a_codemods.analysis.values import (
@@ -85,7 +86,7 @@ class Facts:
         self.index = Index()
         self.modules: dict[Path, ParsedModule] = {}
         self.scopes: dict[cst.CSTNode, Scope] = {}
-        self.types: dict[cst.CSTNode, Type] = {}
+        self.types: dict[Any, Type] = {}
         self.slots: dict[cst.CSTNode, Slot] = {}
         # The parameter or field in the project that each argument is given to.
         self.parameters: dict[cst.CSTNode, cst.Param | cst.AnnAssign] = {}
@@ -124,9 +125,10 @@ class Facts:
         self._readers: dict[Cell, dict[Scope, None]] = defaultdict(dict)
 
     def read(self, holder: Hashable, key: Hashable) -> Type:
+        cell = holder, key
         if self.current:
-            self._readers[holder, key][self.current] = None
-        return self._cells.get((holder, key), UNKNOWN)
+            self._readers[cell][self.current] = None
+        return self._cells.get(cell, UNKNOWN)
 
     def write(self, holder: Hashable, key: Hashable, type_: Type) -> None:
         known = self._cells.get((holder, key), UNKNOWN)
@@ -229,7 +231,7 @@ class Facts:
         return sorted(base.name for base in pick(self.bases(cls), SdkName))
 
     def type_of(self, node: cst.CSTNode | None) -> Type:
-        return self.types.get(node, UNKNOWN) if node else UNKNOWN
+        return self.types.get(node, UNKNOWN)
 
     @contextlib.contextmanager
     def assuming(self, node: cst.CSTNode, type_: Type) -> Iterator[None]:
@@ -240,15 +242,15 @@ class Facts:
 
     def classes(self, node: cst.CSTNode | None) -> set[str]:
         """The SDK classes that this expression can be an instance of."""
-        return sdk_names(self.type_of(node))
+        return sdk_names(self.types.get(node, UNKNOWN))
 
     def symbol(self, node: cst.CSTNode | None) -> str:
         """The SDK class, function or constant that this expression names, or ""."""
-        return _symbol(self.type_of(node))
+        return _symbol(self.types.get(node, UNKNOWN))
 
     def external(self, node: cst.CSTNode | None) -> str:
         """The dotted name of the library function or builtin that this expression is, or ""."""
-        return _external(self.type_of(node))
+        return _external(self.types.get(node, UNKNOWN))
 
     def calls(self, node: cst.CSTNode | None, *dotted: str) -> bool:
         return type(node) is cst.Call and self.external(node.func) in dotted

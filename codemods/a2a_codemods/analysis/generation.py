@@ -19,10 +19,13 @@ from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 from a2a_translator import vocabulary
 
+# Each choice begins with a plain letter, which is many times quicker to search for than `\b`.
 _NEW_WORDS = re.compile(
-    rf"{re.escape(TODO)}|\b{SUPPORT_MODULE}\b|\bTaskState\.TASK_STATE_|\bRole\.ROLE_"
-    rf"|\bsupported_interfaces\b|supportedInterfaces|\breturn_immediately\b|\bsupported_protocol_bindings\b"
-    rf"|(?<!X-){vocabulary.VERSION_HEADER}|TransportProtocol\.[A-Z]"
+    rf"{re.escape(TODO)}|{SUPPORT_MODULE}\b(?<=\b{SUPPORT_MODULE})"
+    r"|T(?<!\wT)askState\.TASK_STATE_|R(?<!\wR)ole\.ROLE_|TransportProtocol\.[A-Z]"
+    r"|s(?<!\ws)upported_(?:interfaces|protocol_bindings)\b|supportedInterfaces"
+    rf"|return_immediately\b(?<=\breturn_immediately)"
+    rf"|{vocabulary.VERSION_HEADER}(?<!X-{vocabulary.VERSION_HEADER})"
 )
 _PROTOBUF_METHODS = {"HasField", "WhichOneof", "CopyFrom", "ClearField", "MergeFrom"}
 

@@ -1,6 +1,8 @@
 """Follows the statements of one scope in order, as its branches and loops would run."""
 
+import functools
 from collections.abc import Sequence
+from pathlib import Path
 
 import libcst as cst
 from libcst.helpers import get_full_name_for_node
@@ -360,14 +362,19 @@ class Statements(Expressions):
         if not is_test and "fixture" not in self.scope.decorators:
             return UNKNOWN
         homes = [self.scope.parent, self.facts.modules[self.scope.path].scope]
-        for folder in self.scope.path.parents:
-            if conftest := self.facts.modules.get(folder / "conftest.py"):
+        for path in _conftests_above(self.scope.path):
+            if conftest := self.facts.modules.get(path):
                 homes.append(conftest.scope)
         for home in homes:
             for function in pick(self.facts.read(home, name), Function):
                 if "fixture" in function.scope.decorators and function.scope is not self.scope:
                     return _first_yield(self.facts, self.facts.read(function.scope, RETURNS))
         return UNKNOWN
+
+
+@functools.lru_cache(maxsize=256)
+def _conftests_above(path: Path) -> list[Path]:
+    return [folder / "conftest.py" for folder in path.parents]
 
 
 def _first_yield(facts: Facts, result: Type) -> Type:

@@ -35,7 +35,8 @@ def code_fields(node_type: type[cst.CSTNode]) -> tuple[str, ...]:
 def children(node: cst.CSTNode) -> list[tuple[str, cst.CSTNode]]:
     found: list[tuple[str, cst.CSTNode]] = []
     for field in code_fields(type(node)):
-        value = getattr(node, field)
+        if (value := getattr(node, field)) is None:
+            continue
         if isinstance(value, _SEQUENCES):
             for item in value:
                 found.append((field, item))
@@ -174,6 +175,7 @@ def key_of(node: cst.Subscript) -> cst.BaseExpression | None:
     return index.value if len(node.slice) == 1 and isinstance(index, cst.Index) else None
 
 
+@functools.lru_cache(maxsize=4096)
 def text_of(node: cst.CSTNode | None) -> str | None:
     """The value of a string literal."""
     if type(node) is not cst.SimpleString:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import libcst as cst
+from msgspec import Struct
 
 
-@dataclass(frozen=True, slots=True)
-class Value:
+class Value(Struct, frozen=True, cache_hash=True):
     """One alternative."""
 
 
@@ -43,57 +43,49 @@ class Scope:
         return self.parent if self.parent and self.parent.is_class else None
 
 
-@dataclass(frozen=True, slots=True)
-class Plain(Value):
+class Plain(Value, frozen=True):
     """A value whose details do not matter: a str, a number, None."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Text(Value):
+class Text(Value, frozen=True):
     """A string literal that means something on the wire, such as a method name or a route."""
 
     node: cst.SimpleString | cst.FormattedString
     value: str
 
 
-@dataclass(frozen=True, slots=True)
-class Sdk(Value):
+class Sdk(Value, frozen=True):
     """An instance of a 0.3 SDK class. Some remember the call that made them, for its arguments."""
 
     name: str
     made_by: cst.Call | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class SdkName(Value):
+class SdkName(Value, frozen=True):
     """A 0.3 SDK class, function or constant itself."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class External(Value):
+class External(Value, frozen=True):
     """A module, or something in one, from outside the project. Builtins have no dot."""
 
     dotted: str
 
 
-@dataclass(frozen=True, slots=True)
-class Module(Value):
+class Module(Value, frozen=True):
     path: Path
 
 
-@dataclass(frozen=True, slots=True)
-class Unread(Value):
+class Unread(Value, frozen=True):
     """Anything out of a project module that has not been worth parsing so far."""
 
     path: Path
 
 
-@dataclass(frozen=True, slots=True)
-class Function(Value):
+class Function(Value, frozen=True):
     scope: Scope
     # How many of its first parameters already have a value, as `self` has in a bound method.
     bound: int = 0
@@ -101,26 +93,22 @@ class Function(Value):
     undecorated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Class(Value):
+class Class(Value, frozen=True):
     scope: Scope
 
 
-@dataclass(frozen=True, slots=True)
-class Instance(Value):
+class Instance(Value, frozen=True):
     scope: Scope
 
 
-@dataclass(frozen=True, slots=True)
-class Method(Value):
+class Method(Value, frozen=True):
     """A method of an SDK class, not yet called."""
 
     owner: str
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Box(Value):
+class Box(Value, frozen=True):
     """A container, known by where it was made. What it holds is in the cells `(box, key)`.
 
     Beside list, tuple, set, dict and iterator, the kinds are `repeated` and `map` for a model's
@@ -135,21 +123,18 @@ class Box(Value):
     origin: Hashable
 
 
-@dataclass(frozen=True, slots=True)
-class Json(Value):
+class Json(Value, frozen=True):
     """Free-form JSON read out of a model's `metadata` or `data`, or a piece of it."""
 
     origin: cst.CSTNode
     nested: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Mock(Value):
+class Mock(Value, frozen=True):
     node: cst.Call
 
 
-@dataclass(frozen=True, slots=True)
-class Wire(Value):
+class Wire(Value, frozen=True):
     """JSON that a hand-written `request` got from an agent, or a piece of it.
 
     While `encoded`, it is still the HTTP response, its text or one of its lines.
@@ -168,24 +153,31 @@ def union(types: Iterable[Type]) -> Type:
     return frozenset().union(*types)
 
 
+# These run several times for each expression, where a comprehension costs more than its work.
 def pick(type_: Type, kind: type[SomeValue]) -> list[SomeValue]:
-    return [value for value in type_ if type(value) is kind]
+    found = []
+    for value in type_:
+        if type(value) is kind:
+            found.append(value)
+    return found
 
 
 def has(type_: Type, *kinds: type[Value]) -> bool:
-    return any(type(value) in kinds for value in type_)
+    return bool(type_) and not {*map(type, type_)}.isdisjoint(kinds)
 
 
 def boxes(type_: Type, *kinds: str) -> list[Box]:
-    return [box for box in pick(type_, Box) if box.kind in kinds]
+    found = pick(type_, Box)
+    return found and [box for box in found if box.kind in kinds]
 
 
 def sdk_names(type_: Type) -> set[str]:
-    return {value.name for value in pick(type_, Sdk)}
+    found = pick(type_, Sdk)
+    return {value.name for value in found} if found else set()
 
 
 def is_a2a(value: Value) -> bool:
-    return isinstance(value, Sdk | Json | Wire | Text)
+    return isinstance(value, (Sdk, Json, Wire, Text))
 
 
 def is_vague(type_: Type) -> bool:

@@ -8,9 +8,9 @@ JSON-RPC) and `Problem` (an error on REST).
 
 import re
 from collections.abc import Hashable
-from dataclasses import replace
 
 import libcst as cst
+from msgspec.structs import replace
 
 from a2a_codemods.analysis.facts import Facts, Request
 from a2a_codemods.analysis.syntax import (

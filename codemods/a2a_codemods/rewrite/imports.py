@@ -58,8 +58,9 @@ def _used_names(tree: cst.Module) -> set[str]:
             used.add(node.value)
         elif type(node) is cst.SimpleString:
             used.update(_IDENTIFIER.findall(text_of(node) or "") if names_in_strings else ())
-        elif not isinstance(node, cst.Import | cst.ImportFrom):
-            names_in_strings |= isinstance(node, cst.Annotation) or _assigns_all(node)
+        elif type(node) not in (cst.Import, cst.ImportFrom):
+            if type(node) is cst.Annotation or (type(node) is cst.Assign and _assigns_all(node)):
+                names_in_strings = True
             pending += [
                 (child, names_in_strings)
                 for field, child in children(node)

@@ -46,11 +46,12 @@ class Job:
 
     def handlers(self, node_type: type, is_near: bool) -> list[tuple[Rule, Handler]]:
         if (node_type, is_near) not in self._handlers:
+            classes = set(node_type.__mro__)
             self._handlers[node_type, is_near] = [
                 (rule, handler)
                 for rule in self._rules
                 for wanted, handler, anywhere in rule.handlers
-                if issubclass(node_type, wanted) and (is_near or anywhere)
+                if (is_near or anywhere) and not classes.isdisjoint(wanted)
             ]
         return self._handlers[node_type, is_near]
 

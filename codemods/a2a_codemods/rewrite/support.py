@@ -20,7 +20,11 @@ _HEADER = (
 @dataclass(frozen=True)
 class _Definition:
     code: str
-    needs: frozenset[str]
+    node: ast.stmt
+
+    @functools.cached_property
+    def needs(self) -> frozenset[str]:
+        return frozenset(n.id for n in ast.walk(self.node) if isinstance(n, ast.Name))
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,7 @@ def _read(source: str) -> tuple[dict[str, _Definition], dict[str, _Import]]:
                 if not found.module.startswith("a2a_codemods"):
                     imports[alias.asname or alias.name] = found
         elif name := _name_of(node):
-            needs = frozenset(n.id for n in ast.walk(node) if isinstance(n, ast.Name))
-            definitions[name] = _Definition(
-                "\n".join(lines[start : node.end_lineno]).strip(), needs
-            )
+            definitions[name] = _Definition("\n".join(lines[start : node.end_lineno]).strip(), node)
         start = node.end_lineno or start
     return definitions, imports
 
