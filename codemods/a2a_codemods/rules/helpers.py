@@ -134,7 +134,7 @@ def _suits_the_new_task(file: File, call: cst.Call) -> bool:
     """1.x refuses an agent's message, and words its other refusals differently."""
     if file.job.derive(_patches_new_task):
         return True
-    if "ValueError" in handlers_around(file.facts, call):
+    if "ValueError" in handlers_around(file.facts, call) or file.job.derive(_changes_roles):
         return False
     message = _origin(file.facts, call.args[0].value)
     access = field_access(file.facts, message)
@@ -157,6 +157,22 @@ def _role_of(facts: Facts, message: cst.BaseExpression) -> str | None:
     if isinstance(role, cst.Attribute) and facts.symbol(role.value) == "Role":
         return role.attr.value
     return "user" if maker == "create_text_message_object" and not role else text_of(role)
+
+
+def _changes_roles(job: Job) -> bool:
+    """Whether some message may come to have another role than it was made with."""
+    facts = job.facts
+    for node in facts.everywhere(cst.Attribute):
+        is_set = node.attr.value == "role" and is_written(facts, node)
+        if is_set and "Message" in facts.classes(node.value):
+            return True
+    for call in facts.everywhere(cst.Call):
+        if facts.calls(call, "setattr") and "Message" in facts.classes(argument(call, 0)):
+            if text_of(argument(call, 1)) in ("role", None):
+                return True
+        elif "role" in keyed_values(argument(call, None, "update")):
+            return True
+    return False
 
 
 def _sends_as_an_agent(job: Job) -> bool:
