@@ -5,6 +5,7 @@ from a2a_codemods.analysis.uses import Use, is_written, use_of
 from a2a_codemods.analysis.values import Json, pick
 from a2a_codemods.idioms.enums import enum_member, int_enum
 from a2a_codemods.idioms.fields import has_field
+from a2a_codemods.idioms.finality import final_states
 from a2a_codemods.rewrite import layout
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -168,16 +169,14 @@ class _Case:
             self._after(kind, self.file.text(str(OLD[model].fields[tag].default)))
         if is_final := _variable(patterns.get("final")):
             del patterns["final"]
-            self._after(is_final, f"{subject}.status.state in {self.file.support('FINAL_STATES')}")
+            self._after(is_final, f"{subject}.status.state in {final_states(self.file, node)}")
         if timestamp := _variable(patterns.get("timestamp")):
             del patterns["timestamp"]
             self._after(timestamp, f"{self.file.support('timestamp_text')}({subject})")
         if isinstance(final := patterns.get("final"), cst.MatchSingleton):
             del patterns["final"]
             operator = "in" if is_name(final.value, "True") else "not in"
-            self.guards.append(
-                f"{subject}.status.state {operator} {self.file.support('FINAL_STATES')}"
-            )
+            self.guards.append(f"{subject}.status.state {operator} {final_states(self.file, node)}")
         matched = (self._field(model, key, pattern, subject) for key, pattern in patterns.items())
         return fields + [field for field in matched if field]
 
