@@ -14,7 +14,7 @@ from a2a_codemods.analysis.syntax import (
     text_of,
     walk,
 )
-from a2a_codemods.analysis.uses import is_mutated, is_shown
+from a2a_codemods.analysis.uses import declared_destination, is_mutated, is_shown, is_written
 from a2a_codemods.analysis.values import (
     ANYTHING,
     FOREIGN,
@@ -60,6 +60,9 @@ RULE = Rule(
 )
 
 _NAME_THE_FIELD = "fields have changed, and are never None; name the field instead"
+_OLD_VALUE = (
+    "this is a 0.3 copy of the field; a change to it is lost, and the SDK needs it through from_v03"
+)
 
 
 class _Probe(NamedTuple):
@@ -84,7 +87,7 @@ def _probe(file: File, subject: cst.BaseExpression, name: str) -> _Probe | None:
     if name == "status_code" and classes & changes.CLIENT_ERRORS:
         return _Probe(f"{file.support('has_http_status')}({file.code(subject)})")
     if name == "error" and classes & changes.CLIENT_ERRORS:
-        return _Probe(f"isinstance({file.code(subject)}, {file.support('AGENT_ERRORS')})")
+        return _Probe(f"{file.support('is_agent_error')}({file.code(subject)})")
     models = {cls for cls in classes if OLD[cls].kind == "model" or cls in changes.ERROR_WRAPPERS}
     if name == "root" and type_ >= ANYTHING and models & changes.PARTS:
         models.add("Part")
@@ -210,16 +213,22 @@ def computed_name(node: cst.Call, file: File) -> str | None:
     if not models:
         return None
     converter = old_model_function(models)
-    if converter and not any(arg.star for arg in node.args):
-        subject, *others = (file.code(arg.value) for arg in node.args)
+    is_spread = any(arg.star for arg in node.args)
+    if facts.calls(node, "setattr") and int_enum(facts.type_of(node.args[-1].value)):
+        # A message takes the number, so it is not wanted as text.
+        file.settled.add(node.args[-1].value)
+    if converter and not node.args[0].star:
+        subject, *others = (f"{arg.star}{file.code(arg.value)}" for arg in node.args)
         if facts.calls(node, "setattr") and converter == "to_v03":
             versions = map(file.text, file.job.versions if "AgentCard" in models else ())
             return file.call(file.support("set_v03_field"), subject, *others, *versions)
-        if _only_looks(file, node) or _gives_plain_value(file, node, models):
+        is_exact = _only_looks(file, node) or (
+            not is_spread and _gives_plain_value(file, node, models)
+        )
+        if is_exact or facts.calls(node, "vars") or _suits_a_copy(file, node):
+            if not is_exact:
+                file.differs(node, OLD_VALUES if facts.calls(node, "vars") else _OLD_VALUE)
             return file.call(file.code(node.func), f"{file.support(converter)}({subject})", *others)
-        if facts.calls(node, "vars"):
-            file.differs(node, OLD_VALUES)
-            return f"vars({file.support(converter)}({subject}))"
     file.manual(node, _NAME_THE_FIELD)
     return None
 
@@ -238,12 +247,39 @@ def _gives_plain_value(file: File, node: cst.Call, models: set[str]) -> bool:
     return bool(fields) and not has(file.facts.contents(types), Sdk) and not is_changed
 
 
+def _suits_a_copy(file: File, node: cst.Call) -> bool:
+    """Code that gets a value of unknown type is left as it is, and so still expects 0.3's."""
+    facts = file.facts
+    if not facts.calls(node, "getattr") or _may_be_changed(file, node):
+        return False
+    return not any(
+        holder in facts.slots
+        or _is_changed_within(file, holder)
+        or sdk_names(facts.contents(facts.type_of(holder) | declared_destination(facts, holder)))
+        for holder in _holders(file, node)
+    )
+
+
+def _is_changed_within(file: File, node: cst.CSTNode) -> bool:
+    """`node.x.y = value`, or `node.x.append(value)`."""
+    while isinstance(outer := file.index.parent(node), cst.Attribute | cst.Subscript):
+        if is_written(file.facts, outer) or is_mutated(file.facts, outer):
+            return True
+        node = outer
+    return False
+
+
 def _may_be_changed(file: File, node: cst.Call) -> bool:
+    return any(is_mutated(file.facts, holder) for holder in _holders(file, node))
+
+
+def _holders(file: File, node: cst.Call) -> list[cst.CSTNode]:
+    """A call, and each mention of the variable that it is assigned to."""
     holders: list[cst.CSTNode] = [node]
     if isinstance(assignment := file.index.parent(node), cst.Assign):
         names = file.index.find(file.index.scope(node), cst.Name)
         holders += [name for name in names if name.deep_equals(assignment.targets[0].target)]
-    return any(is_mutated(file.facts, holder) for holder in holders)
+    return holders
 
 
 def _only_looks(file: File, node: cst.Call) -> bool:

@@ -154,6 +154,9 @@ def parse_v03(model: type[BaseModel], data: Any, *card_versions: str) -> Any:
 
 def set_v03_field(message: Any, name: str, value: Any, *card_versions: str) -> None:
     """Like setattr, for the name and the value that a field has in A2A 0.3."""
+    if not isinstance(message, ProtoMessage):
+        setattr(message, name, value)
+        return
     model = to_v03(message)
     before = parse_v03(type(model), dict(model), *card_versions)
     setattr(model, name, value)
