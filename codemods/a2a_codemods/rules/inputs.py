@@ -12,6 +12,7 @@ from a2a_codemods.analysis.values import (
     NONE,
     STR,
     Box,
+    Class,
     Json,
     Type,
     Wire,
@@ -27,6 +28,7 @@ from a2a_codemods.idioms.fields import may_be_none
 from a2a_codemods.idioms.old_json import is_convertible, parse_old_json
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.pydantic_fields import is_validated
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 
@@ -79,10 +81,27 @@ def text_for_enum_parameter(node: cst.Arg | cst.Param, file: File) -> None:
     """A string given to one of the project's own parameters that is annotated as an enum."""
     facts = file.facts
     value = node.value if isinstance(node, cst.Arg) else node.default
-    if value in facts.parameters and facts.type_of(value) >= STR:
+    if value and value in facts.parameters and facts.type_of(value) >= STR:
         declared = declared_destination(facts, value)
         if (enum := int_enum(declared)) and not declared >= STR:
-            facts.slots[value] = Slot(enum, "value", enum)
+            is_member = text_of(value) in OLD[enum].members.values()
+            if is_member or not _is_left_to_pydantic(file, value):
+                facts.slots[value] = Slot(enum, "value", enum)
+
+
+def _is_left_to_pydantic(file: File, value: cst.BaseExpression) -> bool:
+    """A model converts the text itself, and refuses a bad one with a ValidationError."""
+    field, call = file.facts.parameters[value], file.index.call_taking(value)
+    if not isinstance(field, cst.AnnAssign) or not call:
+        return False
+    is_constructed = has(file.facts.type_of(call.func), Class)
+    return is_constructed and is_validated(file, field.annotation) and _names_enum(file, field)
+
+
+def _names_enum(file: File, field: cst.AnnAssign) -> bool:
+    names = file.index.find(field.annotation, cst.Name)
+    paths = file.index.find(field.annotation, cst.Attribute)
+    return any(file.facts.symbol(node) in changes.INT_ENUMS for node in (*names, *paths))
 
 
 def _enum(file: File, node: cst.BaseExpression, enum: str) -> str | None:

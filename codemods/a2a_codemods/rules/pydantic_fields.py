@@ -39,7 +39,7 @@ _ROUTE_DECORATORS = {"get", "post", "put", "patch", "delete", "api_route"}
 _MODEL_BASES = ("pydantic", "sqlmodel")
 
 
-def _is_validated(file: File, annotation: cst.Annotation) -> bool:
+def is_validated(file: File, annotation: cst.Annotation) -> bool:
     facts, owner = file.facts, file.index.parent(annotation)
     if isinstance(owner, cst.AnnAssign):
         cls = facts.scopes.get(file.index.parent(file.index.parent(file.index.parent(owner))))
@@ -77,8 +77,8 @@ def field_type(node: cst.BaseExpression, file: File) -> str | None:
     if not model or (OLD[model].kind != "model" and model not in changes.INT_ENUMS):
         return None
     annotation = file.index.enclosing(node, cst.Annotation)
-    is_validated = _is_validated(file, annotation) if annotation else is_adapted(file, node)
-    if not is_validated or isinstance(file.index.parent(node), cst.Attribute):
+    is_checked = is_validated(file, annotation) if annotation else is_adapted(file, node)
+    if not is_checked or isinstance(file.index.parent(node), cst.Attribute):
         return None
     forms = (outer.value for outer in file.index.lineage(node) if isinstance(outer, cst.Subscript))
     if any(file.facts.external(form).endswith("Callable") for form in forms):

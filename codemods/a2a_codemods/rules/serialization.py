@@ -28,6 +28,7 @@ from a2a_codemods.analysis.values import (
 from a2a_codemods.idioms.calls import as_constructor, call_arguments, call_id, survey_servers
 from a2a_codemods.idioms.old_json import OLD_VALUES, is_convertible, old_model, parse_old_json
 from a2a_codemods.idioms.shapes import Shapes, Unconvertible
+from a2a_codemods.idioms.validation import is_refused_to_a_caller
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
@@ -204,13 +205,16 @@ def validated_constructor(node: cst.Call, file: File) -> str | None:
 
 def _relies_on_validation(file: File, node: cst.Call, model: str) -> bool:
     fields = OLD[model].fields
-    if "root" in fields or not handlers_around(file.facts, node):
+    if "root" in fields:
+        return False
+    is_refused = is_refused_to_a_caller(file, node, model)
+    if not is_refused and not handlers_around(file.facts, node):
         return False
     given = set(call_arguments(file, node).names)
     if given & NEW[model].fields.keys() - fields.keys():
         return False
     is_incomplete = any(field.required and name not in given for name, field in fields.items())
-    return is_incomplete or _is_checked(file, node)
+    return is_refused or is_incomplete or _is_checked(file, node)
 
 
 @RULE.on(cst.Call)
