@@ -49,6 +49,22 @@ def test_the_diff_applies(project, codemod):
     assert "def shown_role" in (root / "_a2a_support.py").read_text()
 
 
+@pytest.mark.parametrize(
+    ("edit", "is_named"), [(("def plain(", "def  plain( "), False), (("int(", "round("), True)]
+)
+def test_a_support_function_that_is_not_ours_is_named(edit, is_named, project, codemod):
+    reader = "from a2a.types import DataPart\n\nprint(DataPart(data={'n': 1}).data['n'])\n"
+    root = project({"first/a.py": reader})
+    codemod("first")
+    support = root / "first" / "_a2a_support.py"
+    support.write_text(edited := support.read_text().replace(*edit))
+    (root / "first" / "b.py").write_text(reader)
+    assert (
+        "`whole_numbers` is not as this version writes it" in codemod("first").output
+    ) == is_named
+    assert support.read_text() == edited
+
+
 def test_the_summary_separates_the_outcomes(project, codemod):
     project({"a.py": OLD, "b.py": DIFFERS, "c.py": MANUAL})
     assert codemod(".").output.splitlines() == [

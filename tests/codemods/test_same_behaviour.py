@@ -9,9 +9,9 @@ import pytest
 
 from a2a_codemods.findings import TODO
 
-SNIPPETS = Path(__file__).with_name("programs") / "snippets.txt"
-DATA_SNIPPETS = SNIPPETS.with_name("snippets_data.txt")
-PRELUDE, *CASES = f"{SNIPPETS.read_text()}\n{DATA_SNIPPETS.read_text()}".split("\n#### ")
+FILES = ("snippets.txt", "snippets_data.txt", "clients.txt")
+TEXT = "\n".join((Path(__file__).with_name("programs") / name).read_text() for name in FILES)
+PRELUDE, *CASES = TEXT.split("\n#### ")
 SOURCES = {case.partition("\n")[0]: f"{PRELUDE}\n# {case}" for case in CASES}
 
 

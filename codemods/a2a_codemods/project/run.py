@@ -216,6 +216,12 @@ def _record(change: Change, source: str, result: Migrated | CodemodError) -> Non
 def _support(path: Path, names: set[str], options: Options) -> Change:
     change = _read(path) if path.exists() else Change(path)
     change.after = support.render(names, change.before, versions=options.versions)
+    advice = (
+        "`{}` is not as this version writes it, which the code migrated now may count on;"
+        " unless you changed it yourself, undo this run, delete it and run again"
+    )
+    for name, line in support.altered(names, change.after) if change.before else ():
+        change.findings.append(Finding(line, "support", Outcome.DIFFERS, advice.format(name)))
     return change
 
 

@@ -6,7 +6,7 @@ import json
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import resources
 
@@ -76,13 +76,7 @@ def render(names: Iterable[str], existing: str = "", *, versions: Sequence[str])
     """The support module for these names. What an earlier run wrote stays as it is."""
     definitions, imports = _runtime()
     defined, imported = _read(existing)
-    needed: set[str] = set()
-    pending = list(names)
-    while pending:
-        name = pending.pop()
-        if name not in needed and name not in defined:
-            needed.add(name)
-            pending += definitions[name].needs if name in definitions else ()
+    needed = _needed(names, defined) - defined.keys()
     bodies = [definition.code for name, definition in definitions.items() if name in needed]
     if "SERVED_VERSIONS" in needed:
         setting = definitions["SERVED_VERSIONS"].code
@@ -99,6 +93,33 @@ def render(names: Iterable[str], existing: str = "", *, versions: Sequence[str])
     # As isort has it: two blank lines before a function or a class, and one before a constant.
     gap = "\n\n\n" if existing or bodies[0].startswith(("def", "async", "class")) else "\n\n"
     return "\n".join(lines) + gap + "\n\n\n".join(bodies) + "\n"
+
+
+def altered(names: Iterable[str], source: str) -> Iterator[tuple[str, int]]:
+    """The functions and classes that these names need and that differ from ours, with lines."""
+    ours, theirs = _runtime()[0], _read(source)[0]
+    for name in sorted(_needed(names, {}) & ours.keys() & theirs.keys()):
+        node = theirs[name].node
+        if hasattr(node, "name") and _meaning(node) != _meaning(ours[name].node):
+            yield name, node.lineno
+
+
+def _meaning(node: ast.stmt) -> str:
+    """What no formatter changes. Those indent docstrings anew, and pad them."""
+    return re.sub(r"\\n|\s", "", ast.dump(node))
+
+
+def _needed(names: Iterable[str], defined: Container[str]) -> set[str]:
+    """These names and what they use in turn, but for the uses of those that are defined."""
+    definitions = _runtime()[0]
+    needed: set[str] = set()
+    pending = list(names)
+    while pending:
+        if (name := pending.pop()) not in needed:
+            needed.add(name)
+            if name in definitions and name not in defined:
+                pending += definitions[name].needs
+    return needed
 
 
 def _import_block(imports: Iterable[_Import]) -> str:
