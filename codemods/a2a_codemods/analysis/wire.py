@@ -66,6 +66,8 @@ _UNMISTAKABLE_ROUTE = re.compile(r"/v1/message:(send|stream)")
 # A route may be written in two pieces: a URL that ends in its /v1, and the rest.
 _VERSION_PREFIX = re.compile(r"/v1/?(\{\})?$")
 _BARE_ROUTE = re.compile(r"(?:^|[/}])((?:message:|tasks/).*)")
+# The method of a request that is written as JSON text.
+_WRITTEN_METHOD = re.compile(r'"method\\?"\s*:\s*\\?"([\w/]+)')
 _SENDS = frozenset({vocabulary.SEND, vocabulary.STREAM})
 _FAMILIES = {
     "message/": _SENDS,
@@ -104,6 +106,9 @@ def string(facts: Facts, node: cst.SimpleString | cst.FormattedString, value: st
     """The type of a string literal: a `Text` if it names a 0.3 method, route or the card."""
     if "/" not in value and "message:" not in value:
         return STR
+    written = _WRITTEN_METHOD.search(value)
+    if written and written[1] in OLD_METHODS and not isinstance(facts.index.parent(node), cst.Expr):
+        return STR | {Text(node, written[1])}
     bare = bare_route_of(value)
     if _UNMISTAKABLE_ROUTE.search(value) or (bare in _SENDS and not _names_1_0(facts, node)):
         facts.write(*_SPEAKS_REST, STR)
@@ -163,6 +168,7 @@ def send(facts: Facts, call: cst.Call) -> Type:
     """If this library call sends a request to an agent, record it and return the reply's type."""
     sender = sender_name(facts, call)
     if facts.external(call.func) in PARSERS:
+        facts.write(Box("parsed", call), "method", _written_methods(facts, argument(call, 0)))
         return decode(facts.type_of(argument(call, 0)))
     if sender == "getresponse" and method_name(call):
         return facts.read(*_connection(facts, call))
@@ -176,7 +182,8 @@ def send(facts: Facts, call: cst.Call) -> Type:
     )
     body |= union(facts.read(box, name) for box in spread_into(facts, call) for name in _BODIES)
     body |= union(facts.read(box, ITEMS) for box in pick(body, Box) if box.kind == "json")
-    names = union(_method_names(facts, box) for box in pick(body, Box) if box.kind == "dict")
+    names = union(_method_names(facts, box) for box in boxes(body, "dict", "parsed"))
+    names |= union(_written_methods(facts, argument(call, None, name)) for name in _BODIES)
     names |= _dumped_method_names(facts, argument(call, None, "json"))
     urls = [text.value for text in pick(url, Text)]
     whole_routes = {route for text in urls if (route := route_of(text))}
@@ -214,6 +221,11 @@ def _method_names(facts: Facts, body: Box) -> Type:
         names |= facts.type_of(written.value)
     enums = [member.scope for member in pick(names, Instance)]
     return names | union(facts.read(cls, name) for cls in enums for name in cls.names)
+
+
+def _written_methods(facts: Facts, text: cst.BaseExpression | None) -> Type:
+    """The methods of the requests that a piece of JSON text may be."""
+    return only(*(each for each in pick(facts.type_of(text), Text) if each.value in OLD_METHODS))
 
 
 def _dumped_method_names(facts: Facts, body: cst.BaseExpression | None) -> Type:
