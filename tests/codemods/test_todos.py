@@ -58,7 +58,13 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
         ("task.history[0], task = other", "lists", MANUAL),
         ("await updater.update_status(TaskState.working, final=True)", "executors", DIFFERS),
         ("other.retry(client.get_card, other)", "signatures", MANUAL),
-        ("ClientTaskManager()", "names", MANUAL),
+        ("await updater.update_status(TaskState.working, **other)", "spreads", MANUAL),
+        ("ClientFactory(**other)", "spreads", MANUAL),
+        ("await client.get_task(other, **other.options)", "spreads", MANUAL),
+        ("await updater.update_status(*other)", "spreads", MANUAL),
+        ("await InMemoryTaskStore().get(**other)", "signatures", MANUAL),
+        ("""other.post(other, content='{"method": "message/send"}')""", "raw-client", MANUAL),
+        ("A2AGrpcClient()", "names", MANUAL),
         ("BasePushNotificationSender(other, other)", "helpers", DIFFERS),
         ("OAuthFlows(implicit=other, password=other)", "schemes", MANUAL),
         ("class Mine(Task): pass", "subclasses", MANUAL),
@@ -68,7 +74,7 @@ SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"par
     ],
 )
 def test_marked(code, rule, outcome):
-    source = f"from a2a.client.client_task_manager import ClientTaskManager\n{PRELUDE}    {code}\n"
+    source = f"{PRELUDE}    {code}\n"
     migrated = migrate_source(source)
     last_line = migrated.code.count("\n")
     here = {(f.rule, f.outcome) for f in migrated.findings if f.line == last_line - 1}

@@ -67,7 +67,7 @@ def find_servers(facts: Facts) -> Servers:
 
 
 def _is_needed_as_a_class(facts: Facts, servers: Servers, name: str) -> bool:
-    """Whether the project extends this builder, patches it, or hands one on without building it."""
+    """Whether the project extends this builder, patches it, spreads into it or hands one on."""
     if any(name in facts.sdk_bases(scope) for scope in facts.scopes.values() if scope.is_class):
         return True
     strings = (
@@ -81,8 +81,13 @@ def _is_needed_as_a_class(facts: Facts, servers: Servers, name: str) -> bool:
     ):
         return True
     return any(
-        facts.symbol(app.func) == name and not mounts for app, mounts in servers.apps.items()
+        facts.symbol(app.func) == name and (not mounts or _hides_its_parts(app))
+        for app, mounts in servers.apps.items()
     )
+
+
+def _hides_its_parts(app: cst.Call) -> bool:
+    return any(arg.star for arg in app.args)
 
 
 def canned_replies(facts: Facts) -> Iterator[cst.CSTNode]:

@@ -8,7 +8,7 @@ import libcst as cst
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.syntax import is_name, items_of, method_name, receiver
 from a2a_codemods.analysis.uses import compared_with, is_diagnostic, is_logged, is_tested
-from a2a_codemods.analysis.values import Function, Wire, has
+from a2a_codemods.analysis.values import Function, Text, Wire, has, pick
 from a2a_codemods.raw.boundary import is_parse, reply_converters
 from a2a_codemods.raw.exits import is_on_error_path, is_output, leaves_the_project, obstacle
 from a2a_codemods.raw.plan import Client, Plan
@@ -118,14 +118,21 @@ def _status(plan: Plan, node: cst.Attribute, clients: set[Client]) -> None:
     changed = {error.old_http for error in vocabulary.ERRORS if error.old_http != error.http}
     if literals and len(codes) == len(literals) and codes.isdisjoint(changed - {404}):
         return
-    is_streamed = any(
-        op.streams
-        for value in facts.type_of(node.value)
-        if isinstance(value, Wire)
-        for op in facts.requests[value.request].operations
-    )
+    calls = [value.request for value in pick(facts.type_of(node.value), Wire)]
+    if all(_only_looks_up(plan, call) for call in calls):
+        return
+    is_streamed = any(op.streams for call in calls for op in facts.requests[call].operations)
     if node.attr.value == "status_code" and not is_streamed:
         response = node.value
         plan.edit(clients, node, lambda f: f"{f.support('v03_status')}({f.code(response)})")
     else:
         plan.note(clients, node, "1.0 answers 400 where 0.3 answered 409, 415, 422 or 501")
+
+
+def _only_looks_up(plan: Plan, call: cst.Call) -> bool:
+    """Whether a request names a task and nothing else, and so can fail only with 404."""
+    request = plan.facts.requests[call]
+    has_query = any("?" in url.value for url in pick(request.url, Text)) or any(
+        arg.star or is_name(arg.keyword, "params") for arg in call.args
+    )
+    return request.operations == {vocabulary.GET_TASK} and not has_query

@@ -152,7 +152,9 @@ def kept_builder(node: cst.Call, file: File) -> str | None:
 
 
 def _note_lost_options(file: File, given: Arguments) -> None:
-    if given["extended_agent_card"] or given["extended_card_modifier"]:
+    has_extended = given["extended_agent_card"] or given["extended_card_modifier"]
+    is_served = file.job.serve_0_3 and constructed(file.facts, given.call) in changes.APPS
+    if given[_PATHS[2]] or (has_extended and not is_served):
         file.differs(given.call, _NO_CARD_PATH)
     if given["max_content_length"]:
         file.differs(

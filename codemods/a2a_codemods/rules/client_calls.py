@@ -5,6 +5,7 @@ from a2a_codemods.analysis.syntax import argument, is_name, method_name, receive
 from a2a_codemods.analysis.uses import Use, use_of
 from a2a_codemods.analysis.values import NONE, Method, Mock, has, pick
 from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.idioms.client_results import BARE_CLIENTS, result_wrapper
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -39,25 +40,21 @@ RULE = Rule(
     """,
 )
 
-_TRANSPORTS = {"ClientTransport", "JsonRpcTransport", "RestTransport", "GrpcTransport"}
-_BARE_CLIENTS = {"A2AClient", *_TRANSPORTS}
-_STREAMS = {"send_message_streaming", "resubscribe"}
-
 
 @RULE.on(cst.Call)
 def call(node: cst.Call, file: File) -> str | None:
     method = file.facts.sdk_method(node)
-    if not method or method.owner not in {*changes.CLIENTS, *_BARE_CLIENTS}:
+    if not method or method.owner not in {*changes.CLIENTS, *BARE_CLIENTS}:
         return None
     is_client = method.owner in changes.CLIENTS
     signature = signature_of(method)
     if not signature or "context" not in signature.parameters:
         return None
     arguments = call_arguments(file, node)
-    if method.name != method_name(node) and _wrapper(method):
+    if method.name != method_name(node) and result_wrapper(method):
         # It was adapted where it was stored.
         return arguments.render()
-    if arguments.has_spread and (wrapper := _wrapper(method)):
+    if arguments.has_spread and (wrapper := result_wrapper(method)):
         return arguments.render(_adapted(file, receiver(node), method.name, wrapper))
     _move_into_context(file, arguments)
     if method.name != method_name(node):
@@ -71,27 +68,14 @@ def call(node: cst.Call, file: File) -> str | None:
     elif name == "send_message" and is_client:
         _wrap_message(file, arguments)
     code = arguments.render(f"{file.operand(receiver(node))}.{name}")
-    wrapper = _wrapper(method)
+    wrapper = result_wrapper(method)
     return file.call(file.support(wrapper), code) if wrapper else code
-
-
-def _wrapper(method: Method) -> str | None:
-    """The support function that turns what a method gives now into what it gave."""
-    if method.owner in changes.CLIENTS:
-        return "task_updates" if method.name in ("send_message", "resubscribe") else None
-    if method.owner not in _BARE_CLIENTS:
-        return None
-    if method.name in _STREAMS:
-        return "payloads"
-    if method.owner == "A2AClient" and method.name != "get_card":
-        return "result_or_error"
-    return "result_of" if method.name == "send_message" else None
 
 
 def _has_cardless_client(job: Job) -> bool:
     """Whether a transport may have been made from a URL alone, here or outside the project."""
     facts = job.facts
-    made = [c for c in facts.everywhere(cst.Call) if facts.symbol(c.func) in _BARE_CLIENTS]
+    made = [c for c in facts.everywhere(cst.Call) if facts.symbol(c.func) in BARE_CLIENTS]
     cards = [argument(call, 1, "agent_card") for call in made]
     return not made or any(not card or facts.type_of(card) >= NONE for card in cards)
 
@@ -103,7 +87,7 @@ def handed_on(node: cst.Attribute, file: File) -> str | None:
     methods = pick(facts.type_of(node), Method)
     if not methods or file.index.field(node) == "func" or has(facts.type_of(node.value), Mock):
         return None
-    wrappers = {_wrapper(m) if m.name == node.attr.value else None for m in methods}
+    wrappers = {result_wrapper(m) if m.name == node.attr.value else None for m in methods}
     wrapper = wrappers.pop()
     if wrappers or not wrapper or use_of(facts, node) is not Use.PASSED_ON:
         return None

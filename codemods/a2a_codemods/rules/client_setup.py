@@ -15,12 +15,14 @@ from a2a_codemods.analysis.syntax import (
     receiver,
     text_of,
 )
+from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import Box, pick
 from a2a_codemods.idioms.calls import call_arguments, stays_on_0_3
 from a2a_codemods.idioms.motion import is_available, is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments, Entries
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.spreads import convert_config_options
 from a2a_codemods.sdk.facts import NEW
 from a2a_translator import vocabulary
 
@@ -43,6 +45,7 @@ RULE = Rule(
     """,
 )
 
+_TASK_MANAGER = "ClientTaskManager"
 _CONTEXT_FIELDS = {"headers": "service_parameters", "timeout": "timeout"}
 # What a client could be set up with, and the interceptor that now does the same.
 _INTERCEPTORS = {"consumers": "Consumers", "extensions": "Extensions"}
@@ -109,6 +112,7 @@ def _joined(file: File, own: cst.BaseExpression | None, added: list[str]) -> str
 
 def _config(file: File, arguments: Arguments) -> str:
     _hand_over(file, arguments, "extensions")
+    convert_config_options(file, arguments)
     arguments.rename("supported_transports", "supported_protocol_bindings")
     if configs := arguments["push_notification_configs"]:
         # Only the first was ever sent.
@@ -256,3 +260,16 @@ def added_consumer(node: cst.Call, file: File) -> str | None:
         return None
     interceptor = f"{file.support('Consumers')}([{file.code(node.args[0].value)}])"
     return f"{file.operand(receiver(node))}.add_interceptor({interceptor})"
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def task_manager(node: cst.BaseExpression, file: File) -> str | None:
+    is_named = file.facts.symbol(node) == _TASK_MANAGER and not is_written(file.facts, node)
+    return file.support(_TASK_MANAGER) if is_named else None
+
+
+@RULE.on(cst.Call)
+def task_manager_method(node: cst.Call, file: File) -> cst.Call | None:
+    method = file.facts.sdk_method(node)
+    is_kept = method and method.owner == _TASK_MANAGER and method.name != "update_with_message"
+    return file.with_children_rewritten(node) if is_kept else None

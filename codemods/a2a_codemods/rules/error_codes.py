@@ -1,10 +1,19 @@
+import re
+
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.failures import (
+    guarded_block,
+    handler_binding,
+    is_self_contained,
+    names_no_task,
+)
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import (
     alternatives,
     argument,
+    base_of,
     is_name,
     items_of,
     method_name,
@@ -50,6 +59,8 @@ RULE = Rule(
 )
 
 _OLD_CODE, _NEW_CODE = "-32602", "-32004"
+_EXCHANGED = {_OLD_CODE, _NEW_CODE, "-32603", "-32003"}
+_CODE = re.compile(r"-\d+")
 _NOTE = f"a finished task now gives {_NEW_CODE}"
 _SENDS = ("send_message", "send_message_streaming", "on_message_send", "on_message_send_stream")
 _REJOINS = ("resubscribe", "on_resubscribe_to_task")
@@ -88,6 +99,36 @@ def _sdk_continues_tasks(job: Job) -> bool:
         or any(access and access.is_of("Message", "task_id") for access in accesses)
         or any(text_of(text) in _TASK_KEYS for text in facts.everywhere(cst.SimpleString))
     )
+
+
+def code_may_differ(file: File, read: cst.Attribute) -> bool:
+    """Whether this read of an SDK error's code can tell the 1.x code from the old one."""
+    other = compared_with(file.facts, read)
+    codes = {file.raw(each) for each in items_of(other) or [other]} if other else set()
+    if codes and all(_CODE.fullmatch(code) for code in codes) and codes.isdisjoint(_EXCHANGED):
+        return False
+    return not _comes_only_from(file, read, {"get_task", "cancel_task"})
+
+
+def wording_may_differ(file: File, read: cst.Attribute) -> bool:
+    """Whether this read of an SDK error's message may be of one that names a task's state."""
+    return not _comes_only_from(file, read, {"get_task"})
+
+
+def _comes_only_from(file: File, read: cst.Attribute, harmless: set[str]) -> bool:
+    """Whether an error is surely from one of these calls, or from a message that starts a task."""
+    facts = file.facts
+    handler = handler_binding(facts, base_of(read))
+    if not handler or not is_self_contained(facts, block := guarded_block(facts, handler)):
+        return False
+    for call in file.index.find(block, cst.Call):
+        if (method := facts.sdk_method(call)) and method.name not in harmless:
+            request = argument(call, 0, "request") if method.name in _SENDS else None
+            if not request or not names_no_task(facts, request):
+                return False
+            if file.job.derive(_sdk_continues_tasks):
+                return False
+    return True
 
 
 def _code_read(facts: Facts, node: cst.BaseExpression) -> KeyRead | None:

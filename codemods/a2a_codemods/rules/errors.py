@@ -1,6 +1,12 @@
 import libcst as cst
 
 from a2a_codemods.analysis.certainty import is_certain
+from a2a_codemods.analysis.failures import (
+    calls_reached,
+    guarded_block,
+    handler_binding,
+    is_self_contained,
+)
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import alternatives, argument, find, is_name, items_of, text_of
 from a2a_codemods.analysis.uses import is_logged, is_shown, is_written
@@ -9,6 +15,7 @@ from a2a_codemods.idioms.classes import class_of
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.error_codes import code_may_differ, wording_may_differ
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 from a2a_translator import vocabulary
@@ -59,6 +66,7 @@ _TRANSPORT_OF = {
     "JsonRpcTransport": "JSONRPC",
     "A2AClient": "JSONRPC",
 }
+_CALLERS = {*changes.CLIENTS, *_TRANSPORT_OF, "A2ACardResolver"}
 
 
 @RULE.on(cst.Call)
@@ -117,11 +125,13 @@ def read(node: cst.Attribute, file: File) -> str | None:
             return str(field.default)
     status = "rest_status" if file.job.derive(has_rest_client) else "http_status"
     function = {"code": "error_code", "status_code": status}.get(access.name)
+    if access.name == "code" and not code_may_differ(file, node):
+        function = "sent_code"
     if access.name == "message" and not is_logged(file.facts, node):
         if access.owners & changes.CLIENT_ERRORS:
             function = "client_message"
         elif file.job.derive(_has_client) or file.job.derive(_calls_handler):
-            function = "error_message"
+            function = "error_message" if wording_may_differ(file, node) else "sent_message"
     return f"{file.support(function)}({file.code(node.value)})" if function else None
 
 
@@ -133,10 +143,7 @@ def wording(node: cst.Name, file: File) -> str | None:
         return None
     if is_logged(facts, node):
         return None
-    parent = file.index.parent(node)
-    is_repr = getattr(parent, "conversion", None) in ("r", "a") or facts.calls(
-        file.index.call_taking(node), "repr"
-    )
+    is_repr = _is_repr(file, node)
     if classes == {"ServerError"}:
         is_reworded = not is_repr and len(facts.type_of(node)) == 1
         if is_reworded and file.job.derive(_calls_handler):
@@ -148,11 +155,62 @@ def wording(node: cst.Name, file: File) -> str | None:
     return None
 
 
+def _is_repr(file: File, node: cst.BaseExpression) -> bool:
+    conversion = getattr(file.index.parent(node), "conversion", None)
+    return conversion in ("r", "a") or file.facts.calls(file.index.call_taking(node), "repr")
+
+
+def _is_unnamed_client_error(file: File, node: cst.BaseExpression) -> bool:
+    """Whether this was caught as any exception at all, around a client's call."""
+    facts = file.facts
+    handler = handler_binding(facts, node)
+    if not handler or not handler.type or facts.classes(node) or is_logged(facts, node):
+        return False
+    if not any(is_name(cls, "Exception", "BaseException") for cls in alternatives(handler.type)):
+        return False
+    if any("A2AClientError" in names for names in _caught_earlier(file, handler)):
+        return False
+    methods = map(facts.sdk_method, calls_reached(facts, guarded_block(facts, handler)))
+    return any(method and method.owner in _CALLERS for method in methods)
+
+
+def _caught_earlier(file: File, handler: cst.ExceptHandler) -> list[set[str]]:
+    """The SDK's classes that each clause before this one names."""
+    clauses = list(getattr(file.index.parent(handler), "handlers", ()))
+    earlier = (each.type for each in clauses[: clauses.index(handler)] if each.type)
+    return [set(map(file.facts.symbol, alternatives(each))) for each in earlier]
+
+
+@RULE.on(cst.ExceptHandler, anywhere=True)
+def any_exception(node: cst.ExceptHandler, file: File) -> None:
+    """Nothing else brings an exception of no known class to the rules below."""
+    if not node.name:
+        return
+    for name in file.index.find(node.body, cst.Name):
+        if is_name(node.name.name, name.value) and _is_unnamed_client_error(file, name):
+            file.job.near_a2a.update(file.index.lineage(name))
+
+
+@RULE.on(cst.Name)
+def any_wording(node: cst.Name, file: File) -> str | None:
+    if not _is_unnamed_client_error(file, node) or not is_shown(file.facts, node):
+        return None
+    parent = file.index.parent(node)
+    if _is_repr(file, node) or not isinstance(
+        parent, cst.Arg | cst.FormattedStringExpression | cst.BinaryOperation
+    ):
+        file.differs(node, "the client words its errors differently")
+        return None
+    return f"{file.support('exception_text')}({node.value})"
+
+
 @RULE.on(cst.Call)
 def as_text(node: cst.Call, file: File) -> str | None:
     """An error that is reworded is text already."""
     error = argument(node, 0) if file.facts.calls(node, "str") else None
-    if not isinstance(error, cst.Name) or not file.facts.classes(error) & _ALL:
+    if not isinstance(error, cst.Name):
+        return None
+    if not file.facts.classes(error) & _ALL and not _is_unnamed_client_error(file, error):
         return None
     return None if file.code(error) == error.value else file.code(error)
 
@@ -174,7 +232,7 @@ def class_name(node: cst.Attribute, file: File) -> str | None:
     )
     if is_sure and classes <= {"ServerError", "A2AClientJSONRPCError", *changes.INT_ENUMS}:
         return file.text(*classes)
-    if classes and classes <= changes.CLIENT_ERRORS:
+    if (classes and classes <= changes.CLIENT_ERRORS) or _is_unnamed_client_error(file, subject):
         return f"{file.support('client_error_name')}({file.code(subject)})"
     if classes & (changes.RENAMED.keys() | changes.INT_ENUMS.keys() | {"A2AClientError"}):
         file.differs(node, "some of the SDK's classes have other names on 1.x")
@@ -236,7 +294,19 @@ def _is_narrowed(file: File, cls: cst.BaseExpression) -> bool:
         return False
     if error == "A2AClientError" and "ServerError" in names:
         return False
-    return error not in _EVERY_FAILURE or not names >= _EVERY_FAILURE
+    if error not in _EVERY_FAILURE:
+        return True
+    return not names >= _EVERY_FAILURE and not _is_all_that_is_left(file, handler, names)
+
+
+def _is_all_that_is_left(file: File, handler: cst.ExceptHandler, names: set[str]) -> bool:
+    """Whether earlier clauses take each other error that would now pass for one of these."""
+    facts, block = file.facts, guarded_block(file.facts, handler)
+    caught = names.union(*_caught_earlier(file, handler))
+    methods = filter(None, map(facts.sdk_method, file.index.find(block, cst.Call)))
+    if is_self_contained(facts, block) and {m.owner for m in methods} == {"A2ACardResolver"}:
+        return caught >= {"A2AClientHTTPError", "A2AClientJSONError"}
+    return caught >= _EVERY_FAILURE and "A2AClientJSONRPCError" in caught - names
 
 
 @RULE.on(cst.Name, cst.Attribute)

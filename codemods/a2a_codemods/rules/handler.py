@@ -68,7 +68,7 @@ def _app_of(file: File, handler: cst.Call) -> cst.Call | None:
         app for app in servers.apps if file.facts.path(app) == path and not card_variable(file, app)
     ]
     apps = servers.handlers.get(handler) or (nearby if len(nearby) == 1 else [])
-    return apps[0] if apps else None
+    return apps[0] if apps and argument(apps[0], 0, "agent_card") else None
 
 
 def _only_card(file: File, handler: cst.Call) -> cst.Name | None:

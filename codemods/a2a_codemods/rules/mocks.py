@@ -24,6 +24,7 @@ from a2a_codemods.analysis.values import (
     union,
 )
 from a2a_codemods.idioms.calls import as_constructor, survey_servers
+from a2a_codemods.idioms.old_json import parse_old_json
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.imports import is_broken
@@ -81,6 +82,9 @@ def mocked_model(node: cst.Call, file: File) -> str | None:
     model = _model_of(file, node)
     if content := _content(file, node):
         return file.code(content)
+    specs = {cls.name for cls in pick(file.facts.type_of(mocks.spec_of(node)), SdkName)}
+    if specs and specs <= changes.PART_KINDS.keys() and (fields := _spread_fields(node)):
+        return parse_old_json(file, "Part", file.code(fields))
     if model and changes.is_message(model):
         values = {
             name: arg.value
@@ -93,10 +97,14 @@ def mocked_model(node: cst.Call, file: File) -> str | None:
             # Its URL, transport and version are read from its first interface.
             return f"{file.sdk(model)}(supported_interfaces=[{file.sdk('AgentInterface')}()])"
         return f"{file.sdk(changes.successor(model) or model)}()"
-    spec = file.facts.symbol(mocks.spec_of(node))
-    if OLD[spec].kind == "model":
+    if spec := min((name for name in specs if OLD[name].kind == "model"), default=None):
         file.manual(node, f"this mock imitates the 0.3 {spec}; use a real 1.x object")
     return None
+
+
+def _spread_fields(mock: cst.Call) -> cst.BaseExpression | None:
+    """The `fields` of `Mock(spec=cls, **fields)`."""
+    return mock.args[1].value if len(mock.args) == 2 and mock.args[1].star == "**" else None
 
 
 def _content(

@@ -69,6 +69,8 @@ def call(node: cst.Call, file: File) -> str | None:
 
 def _refit(file: File, node: cst.Call, owner: str, new: Signature, function: str) -> str | None:
     arguments = call_arguments(file, node)
+    method = file.facts.sdk_method(node)
+    old = (signature_of(method) if method else None) or OLD[owner].signature
     if any(arg.star == "*" for arg in node.args):
         return None
     for entry in arguments.entries:
@@ -82,9 +84,15 @@ def _refit(file: File, node: cst.Call, owner: str, new: Signature, function: str
             )
             return arguments.render(function)
     for name, parameter in new.parameters.items():
-        if not parameter.required or arguments.has_spread:
+        if not parameter.required:
             continue
-        if parameter.type == "ServerCallContext":
+        if arguments.has_spread and name not in arguments:
+            was = {
+                changes.new_field_name(owner, n) for n, p in old.parameters.items() if p.required
+            }
+            if name not in was:
+                file.manual(node, f"this now needs `{name}`; see that these options hold it")
+        elif parameter.type == "ServerCallContext":
             arguments.put(name, _call_context(file, node, arguments[name]))
         elif name not in arguments:
             file.manual(node, f"this now needs `{name}`")

@@ -13,7 +13,8 @@ RULE = Rule(
     id="subclasses",
     reason="""
         A store's methods are now always given the call's context, and it must be able to list
-        tasks. An interceptor's one method became two. A push sender still gets whole tasks.
+        tasks. An interceptor's one method became two. A push sender still gets whole tasks,
+        and a subclass of `ServerError` is still sent as the error that it wraps.
         Other overrides whose signatures changed, calls of a base's private methods, and
         subclasses of models or apps, are marked.
     """,
@@ -92,11 +93,27 @@ def interceptor_base(node: cst.BaseExpression, file: File) -> str | None:
     return file.support(base) if base else None
 
 
+@RULE.on(cst.Name, cst.Attribute)
+def error_base(node: cst.BaseExpression, file: File) -> str | None:
+    if file.facts.symbol(node) != "ServerError":
+        return None
+    parent = file.index.parent(node)
+    is_base = file.index.field(parent) == "bases"
+    is_initialised = isinstance(parent, cst.Attribute) and parent.attr.value == "__init__"
+    return file.support("WrappedError") if is_base or is_initialised else None
+
+
+@RULE.on(cst.Call)
+def error_initialiser(node: cst.Call, file: File) -> cst.Call | None:
+    is_wrapping = file.facts.sdk_method(node) == Method("ServerError", "__init__")
+    return file.with_children_rewritten(node) if is_wrapping else None
+
+
 @RULE.on(cst.ClassDef)
 def subclass(node: cst.ClassDef, file: File) -> cst.ClassDef | None:
     bases = [name for base in node.bases if (name := file.facts.symbol(base.value))]
     for base in bases:
-        if OLD[base].kind in ("model", "enum") or base in changes.ERROR_WRAPPERS:
+        if OLD[base].kind in ("model", "enum") or base in changes.ERROR_WRAPPERS - {"ServerError"}:
             file.manual(node, f"{base} can no longer be subclassed this way; wrap it instead")
         elif base in _REDESIGNED:
             file.manual(

@@ -26,7 +26,7 @@ from a2a.utils.constants import PROTOCOL_VERSION_1_0, VERSION_HEADER
 from a2a.utils.errors import A2AError
 
 from a2a_codemods.runtime.enums import FINAL_STATES
-from a2a_codemods.runtime.errors import error_code
+from a2a_codemods.runtime.errors import is_agent_error
 
 
 def jsonrpc_client(
@@ -48,6 +48,16 @@ def jsonrpc_client(
         return CompatJsonRpcTransport(httpx_client, card, url)
     httpx_client.headers.setdefault(VERSION_HEADER, PROTOCOL_VERSION_1_0)
     return JsonRpcTransport(httpx_client, card, url)
+
+
+def config_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Keywords for a `ClientConfig`, from those that it took in 0.3."""
+    new = dict(options)
+    if "supported_transports" in new:
+        new["supported_protocol_bindings"] = new.pop("supported_transports")
+    if configs := new.pop("push_notification_configs", None):
+        new["push_notification_config"] = configs[0]
+    return new
 
 
 async def card_of(transport: Any, **options: Any) -> AgentCard:
@@ -97,7 +107,7 @@ async def result_or_error(call: Awaitable[Any]) -> Any:
     try:
         return await result_of(call)
     except A2AError as error:
-        if error_code(error) is None:
+        if not is_agent_error(error):
             raise
         return error
 

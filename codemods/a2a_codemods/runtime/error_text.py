@@ -37,6 +37,11 @@ def error_text(error: object) -> str:
     return f"JSON Error: {client_message(error)}" if is_bad_reply(error) else str(error)
 
 
+def exception_text(error: BaseException) -> str:
+    """Any exception's text, which for one that a client raised is as 0.3 printed it."""
+    return error_text(error) if is_client_error(error) else str(error)
+
+
 def calls_other_agents(run: Callable[..., Awaitable[None]]) -> Callable[..., Any]:
     """Makes another agent's error an internal one. The SDK would send it on as this agent's own."""
 

@@ -13,7 +13,7 @@ from a2a_codemods.runtime.wire import v03_code, v03_wording
 AGENT_ERRORS = tuple(JSON_RPC_ERROR_CODE_MAP)
 
 # The SDK has no class for a code outside the specification; it reports one in these words.
-_OTHER_CODE = re.compile(r"JSON-RPC Error (-?\d+): ")
+_OTHER_CODE = re.compile(r"^JSON-RPC Error (-?\d+): ")
 
 
 def agent_error(code: int, message: str, data: Any = None) -> A2AError:
@@ -24,22 +24,30 @@ def agent_error(code: int, message: str, data: Any = None) -> A2AError:
     return A2AClientError(f"JSON-RPC Error {code}: {message}", data)
 
 
-def error_code(error: A2AError) -> int | None:
-    """The JSON-RPC code that 0.3 gave an agent's error, or None if the agent was not reached."""
+def sent_code(error: A2AError) -> int | None:
+    """The JSON-RPC code of an agent's error, or None if the agent was not reached."""
     other = _OTHER_CODE.match(error.message)
-    code = JSON_RPC_ERROR_CODE_MAP.get(type(error), int(other[1]) if other else None)
-    return v03_code({"code": code, "message": error.message}) if code else code
+    return JSON_RPC_ERROR_CODE_MAP.get(type(error), int(other[1]) if other else None)
+
+
+def sent_message(error: A2AError) -> str:
+    """The message of an agent's error."""
+    return _OTHER_CODE.sub("", error.message, count=1)
+
+
+def error_code(error: A2AError) -> Any:
+    """The JSON-RPC code that 0.3 gave an agent's error, or None if the agent was not reached."""
+    return v03_code({"code": sent_code(error), "message": error.message})
 
 
 def error_message(error: A2AError) -> Any:
     """The message of an agent's error, as 0.3 gave it."""
-    other = _OTHER_CODE.match(error.message)
-    return v03_wording(error.message[other.end() :] if other else error.message)
+    return v03_wording(sent_message(error))
 
 
 def is_agent_error(error: object) -> bool:
     """Whether an agent answered with this error, be its code in the specification or not."""
-    return isinstance(error, A2AError) and error_code(error) is not None
+    return isinstance(error, A2AError) and sent_code(error) is not None
 
 
 def is_client_error(error: object) -> bool:
@@ -63,21 +71,14 @@ def http_status(error: A2AError) -> int:
 
 def rest_status(error: A2AError) -> int:
     """The HTTP status of a REST call's error. 1.0 answers most with 400, so this goes by class."""
-    statuses = {
-        -32700: 400,
-        -32600: 400,
-        -32601: 404,
-        -32602: 422,
-        -32603: 500,
-        -32001: 404,
-        -32002: 409,
-        -32003: 501,
-        -32004: 501,
-        -32005: 415,
-        -32006: 502,
-        -32007: 404,
-    }
-    return statuses.get(error_code(error) or 0) or http_status(error)
+    return _v03_http_status(error_code(error)) or http_status(error)
+
+
+def _v03_http_status(code: int | None) -> int | None:
+    """The HTTP status with which 0.3 sent the error that has this JSON-RPC code."""
+    statuses = {-32700: 400, -32600: 400, -32601: 404, -32602: 422, -32603: 500, -32001: 404}
+    statuses |= {-32002: 409, -32003: 501, -32004: 501, -32005: 415, -32006: 502, -32007: 404}
+    return statuses.get(code or 0)
 
 
 def has_http_status(error: object) -> bool:

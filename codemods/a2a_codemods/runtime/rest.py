@@ -3,14 +3,14 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from a2a.utils.errors import A2A_REASON_TO_ERROR, InternalError
+from a2a.utils.errors import A2A_REASON_TO_ERROR, JSON_RPC_ERROR_CODE_MAP, InternalError
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from a2a_codemods.runtime.endpoints import _with_body
-from a2a_codemods.runtime.errors import rest_status
-from a2a_codemods.runtime.wire import v03_wording
+from a2a_codemods.runtime.errors import _v03_http_status
+from a2a_codemods.runtime.wire import v03_code, v03_wording
 
 _Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -22,14 +22,11 @@ def with_v03_manners(routes: Iterable[Any]) -> list[Any]:
     """
     return [
         Route(route.path, _as_in_v03(route.endpoint), methods=route.methods)
-        if isinstance(route, Route) and "v0_3" in _module_of(route.endpoint)
+        if isinstance(route, Route)
+        and "v0_3" in getattr(route.endpoint, "func", route.endpoint).__module__
         else route
         for route in routes
     ]
-
-
-def _module_of(endpoint: Any) -> str:
-    return str(getattr(endpoint, "func", endpoint).__module__)
 
 
 def _as_in_v03(endpoint: _Endpoint) -> _Endpoint:
@@ -41,7 +38,8 @@ def _as_in_v03(endpoint: _Endpoint) -> _Endpoint:
             return response
         error = json.loads(bytes(response.body))["error"]
         reason = next((detail.get("reason") for detail in error.get("details", ())), "")
-        status = rest_status(A2A_REASON_TO_ERROR.get(reason, InternalError)(error["message"]))
+        code = JSON_RPC_ERROR_CODE_MAP.get(A2A_REASON_TO_ERROR.get(reason, InternalError))
+        status = _v03_http_status(v03_code({**error, "code": code})) or 503
         return JSONResponse({"message": v03_wording(error["message"])}, status)
 
     return answer

@@ -10,6 +10,8 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.routing import Route
 
+from a2a_codemods.runtime.endpoints import with_extended_card
+
 # Remove "0.3" once no caller speaks it.
 SERVED_VERSIONS = ["1.0", "0.3"]
 
@@ -72,7 +74,9 @@ class A2AStarletteApplication:
         if agent_card_url == AGENT_CARD_WELL_KNOWN_PATH and "0.3" in SERVED_VERSIONS:
             card_paths.append("/.well-known/agent.json")
         cards = [Route(path, self._handle_get_agent_card, methods=["GET"]) for path in card_paths]
-        return [Route(rpc_url, self._handle_requests, methods=["POST"]), *cards]
+        routes = [Route(rpc_url, self._handle_requests, methods=["POST"]), *cards]
+        has_more = self.agent_card.capabilities.extended_agent_card and "0.3" in SERVED_VERSIONS
+        return with_extended_card(routes) if has_more else routes
 
     def add_routes_to_app(
         self, app: Starlette, agent_card_url: str = AGENT_CARD_WELL_KNOWN_PATH, rpc_url: str = "/"
