@@ -355,6 +355,9 @@ class Calls:
             if initialiser.scope.owner in self.facts.ancestry(cls):
                 self._pass_arguments(initialiser.scope, call, skip=True)
                 return
+        for base in self.facts.sdk_bases(cls):
+            if OLD[base].kind == "class":
+                self._sdk_call(SdkName(base), call)
         fields = {
             name: (scope, field)
             for scope in reversed(self.facts.ancestry(cls))

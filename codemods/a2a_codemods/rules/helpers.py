@@ -232,7 +232,7 @@ def removed_constant(node: cst.BaseExpression, file: File) -> str | None:
     if value is None or name in NEW or is_written(file.facts, node):
         return None
     if value != vocabulary.OLD_CARD_PATH:
-        file.differs(node, "1.x agents have no such path; call `get_extended_agent_card`")
+        file.differs(node, "1.0 has no such path; call `get_extended_agent_card`")
     return file.text(value)
 
 
