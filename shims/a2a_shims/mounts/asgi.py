@@ -1,14 +1,10 @@
 """Serves the gateway's requests and responses over ASGI."""
 
 import asyncio
-import functools
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, MutableMapping
-from itertools import starmap
 from typing import Any, Final
 from urllib.parse import quote
-
-from multidict import istr
 
 from a2a_shims.http import SLICE, Body, Headers, Request, Response
 from a2a_shims.mounts.addresses import Addresses, root_of
@@ -22,7 +18,6 @@ App = Callable[[Scope, Receive, Send], Awaitable[None]]
 Handler = Callable[[Request], Awaitable[Response | None]]
 
 _SWEEP_SECONDS: Final = 0.05
-_REMEMBERED_HEADERS: Final = 64
 
 
 class CallerLeft(Exception):
@@ -30,22 +25,14 @@ class CallerLeft(Exception):
 
 
 def decode_headers(raw: list[tuple[bytes, bytes]]) -> Headers:
-    return Headers(starmap(_decoded, raw))
+    return Headers([(k.decode("latin-1"), v.decode("utf-8", "surrogateescape")) for k, v in raw])
 
 
 def encode_headers(headers: Headers) -> list[tuple[bytes, bytes]]:
-    return [*starmap(_encoded, headers.items())]
-
-
-# Nearly every header is the same as in the last call.
-@functools.lru_cache(_REMEMBERED_HEADERS)
-def _decoded(name: bytes, value: bytes) -> tuple[str, str]:
-    return istr(name.decode("latin-1")), value.decode("utf-8", "surrogateescape")
-
-
-@functools.lru_cache(_REMEMBERED_HEADERS)
-def _encoded(name: str, value: str) -> tuple[bytes, bytes]:
-    return name.lower().encode("latin-1"), value.encode("utf-8", "surrogateescape")
+    return [
+        (name.lower().encode("latin-1"), value.encode("utf-8", "surrogateescape"))
+        for name, value in headers.items()
+    ]
 
 
 class Front:
