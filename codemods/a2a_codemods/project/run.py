@@ -155,7 +155,7 @@ def _update_requirements(changes: list[Change]) -> None:
 def _note_no_longer_installed(change: Change) -> None:
     # The last first, so that a new comment moves no line that is still to come.
     for finding in reversed(requirements.no_longer_installed(change.after)):
-        if finding.comment in change.after:
+        if finding.comment in change.after.split("\n")[finding.line - 2]:
             continue
         if requirements.UNASKED in finding.message:
             change.after = lines.with_comment(change.after, finding.line, finding.comment)
