@@ -77,7 +77,7 @@ _INLINED: dict[str, Callable[[File, dict[str, str]], str]] = {
     "build_text_artifact": _text_artifact,
 }
 # The support functions that take the same arguments, and do the same, as these did in 0.3.
-_STAND_INS = {
+STAND_INS = {
     **{name: name for name in _INLINED},
     "append_artifact_to_task": "apply_artifact_update",
     "apply_history_length": "with_recent_history",
@@ -96,13 +96,13 @@ _STAND_INS = {
 @RULE.on(cst.Call)
 def function_call(node: cst.Call, file: File) -> str | None:
     name = file.facts.symbol(node.func)
-    if name not in _STAND_INS:
+    if name not in STAND_INS:
         return None
     arguments = call_arguments(file, node)
     if not names_it_directly(file, node.func):
         return arguments.render()
     if _needs_stand_in(file, name, arguments):
-        return arguments.render(file.support(_STAND_INS[name]))
+        return arguments.render(file.support(STAND_INS[name]))
     if name not in _INLINED:
         return None
     given = {key: file.code(value) for key in arguments.names if (value := arguments[key])}
@@ -196,11 +196,11 @@ def function_value(node: cst.BaseExpression, file: File) -> str | None:
     """A function that is stored or passed on is called where its arguments cannot be seen."""
     facts = file.facts
     name = facts.symbol(node)
-    if name not in _STAND_INS or is_written(facts, node):
+    if name not in STAND_INS or is_written(facts, node):
         return None
     if isinstance(node, cst.Call) and facts.calls(node, "getattr"):
         is_own = not facts.external(node.args[0].value)
-        return None if is_own else file.support(_STAND_INS[name])
+        return None if is_own else file.support(STAND_INS[name])
     if not names_it_directly(file, node):
         return None
     is_kept = changes.successor(name) and (
@@ -208,7 +208,7 @@ def function_value(node: cst.BaseExpression, file: File) -> str | None:
         or use_of(facts, node) not in (Use.PASSED_ON, Use.DEFAULTED)
         or _is_bound_past_the_change(file, node)
     )
-    return None if is_kept else file.support(_STAND_INS[name])
+    return None if is_kept else file.support(STAND_INS[name])
 
 
 @RULE.on(cst.Call, anywhere=True)

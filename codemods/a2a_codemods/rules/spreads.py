@@ -13,6 +13,7 @@ from a2a_codemods.rewrite.arguments import Arguments, dict_entries
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.helpers import STAND_INS
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 
@@ -55,6 +56,9 @@ def _spreads(call: cst.Call) -> list[cst.BaseExpression]:
 def _parameters(facts: Facts, call: cst.Call) -> tuple[list[str], list[str]]:
     """What a call could be given, and what it can be now. Models have rules of their own."""
     symbol, method = constructed(facts, call), facts.sdk_method(call)
+    if symbol in STAND_INS:
+        # A spread call goes to a support function that takes 0.3's arguments.
+        return [], []
     if OLD[symbol].kind in ("class", "function"):
         old = [*OLD[symbol].signature.parameters]
         if symbol in _KEPT_PARAMETERS:
