@@ -318,6 +318,23 @@ class Library:
             found.append(self.facts.type_of(key))
         return union(found)
 
+    def update(self, box: Box, source: Type) -> None:
+        """Add another container's contents to a set, or a mapping or pairs to a dict."""
+        facts = self.facts
+        if box.kind != "dict":
+            facts.store(box, None, facts.iterate(source))
+            return
+        tables = boxes(source, "dict", "map", "parsed")
+        facts.store(box, None, union(map(facts.load, tables)))
+        facts.write(box, KEYS, facts.iterate(only(*tables)))
+        items = facts.iterate(source.difference(tables))
+        pairs = boxes(items, "tuple", "list")
+        # A Counter is given the keys alone.
+        facts.write(box, KEYS, items.difference(pairs))
+        for pair in pairs:
+            facts.write(box, KEYS, facts.load(pair, 0))
+            facts.store(box, None, facts.load(pair, 1))
+
     def _container_method(self, box: Box, name: str, call: cst.Call) -> Type:
         facts = self.facts
         given = [facts.type_of(arg.value) for arg in call.args]
@@ -338,13 +355,12 @@ class Library:
             case "_asdict":
                 for position, column in enumerate(column_names(box)):
                     facts.store(Box("dict", call), column, facts.load(box, position))
-            case "extend" if writable:
+            case "extend" | "extendleft" if writable:
                 facts.store(box, None, facts.iterate(last))
             case "update" if writable:
                 for keyword, value in keyed_values(call).items():
                     facts.store(box, keyword, facts.type_of(value))
-                facts.store(box, None, union(facts.load(other) for other in pick(last, Box)))
-                facts.write(box, KEYS, facts.iterate(last) if box.kind == "dict" else UNKNOWN)
+                self.update(box, facts.type_of(argument(call, 0)) | last)
             case "setdefault":
                 facts.write(box, KEYS, given[0] if given else UNKNOWN)
                 facts.store(box, key, last)

@@ -19,10 +19,12 @@ from a2a_codemods.analysis.values import (
     DECLARED,
     GIVEN,
     ITEMS,
+    KEYS,
     NONE,
     RETURNS,
     STARS,
     SUBCLASSES,
+    UNKEYED,
     UNKNOWN,
     WRAPPERS,
     Box,
@@ -116,12 +118,10 @@ class Statements(Expressions):
                 left = self.evaluate(node.target)
                 combined = self.combine(node, left, self.evaluate(node.value))
                 for box in pick(left, Box):
-                    if box.kind == "list":
+                    if box.kind in ("list", "set"):
                         self.facts.store(box, None, self.facts.iterate(combined))
                     elif box.kind == "dict":
-                        for other in boxes(self.facts.type_of(node.value), "dict"):
-                            for key, held in self.facts.keyed(other).items():
-                                self.facts.store(box, key, held)
+                        self._merge_into(box, self.facts.type_of(node.value))
                 if isinstance(node.target, cst.Name) and not pick(left, Box):
                     self.bind(node.target.value, combined)
             case cst.For() | cst.While():
@@ -146,6 +146,16 @@ class Statements(Expressions):
             case _:
                 self.evaluate_within(node)
                 self.reachable &= not isinstance(node, cst.Raise)
+
+    def _merge_into(self, table: Box, source: Type) -> None:
+        """`table |= source`, which keeps what is known of each literal key."""
+        others = boxes(source, "dict")
+        for other in others:
+            self.facts.write(table, KEYS, self.facts.read(other, KEYS))
+            self.facts.store(table, None, self.facts.read(other, UNKEYED))
+            for key, held in self.facts.keyed(other).items():
+                self.facts.store(table, key, held)
+        self.calls.library.update(table, source.difference(others))
 
     def _return(self, node: cst.Return) -> None:
         type_ = self.evaluate(node.value) if node.value else NONE
