@@ -36,6 +36,8 @@ def call_arguments(file: File, call: cst.Call) -> Arguments:
 def construct(file: File, model: str, arguments: Arguments, successor: str = "") -> str:
     """Build a model's 1.x successor from arguments that any special rule has already seen to."""
     successor = successor or changes.field_holder(model)
+    if any(arg.star and arg.value not in file.settled for arg in arguments.call.args):
+        file.manual(arguments.call, f"what is spread here must now be fields of 1.x's {successor}")
     for name in arguments.names:
         new_name = changes.new_field_name(model, name)
         if new_name in NEW[successor].fields:

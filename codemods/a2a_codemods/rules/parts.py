@@ -68,8 +68,9 @@ def constructor(node: cst.Call, file: File) -> str | None:
             return code
         if file.facts.symbol(getattr(inner_file, "func", None)) in changes.FILES:
             flat = call_arguments(file, cst.ensure_type(inner_file, cst.Call))
-            flat.put("metadata", file.code(metadata))
-            return construct(file, file.facts.symbol(flat.call.func), flat)
+            if not flat.has_spread:
+                flat.put("metadata", file.code(metadata))
+                return construct(file, file.facts.symbol(flat.call.func), flat)
         return file.call(file.support("copy_with"), code, metadata=file.code(metadata))
     return construct(file, model, arguments)
 

@@ -187,6 +187,7 @@ def validated_constructor(node: cst.Call, file: File) -> str | None:
     if not changes.is_message(model) or is_name(node.func, MADE_UP):
         return None
     spread = [arg.value for arg in node.args if arg.star]
+    file.settled.update(spread)
     if spread and all(is_migrated_dict(file, value) for value in spread):
         return None
     if not spread and not _relies_on_validation(file, node, model):
