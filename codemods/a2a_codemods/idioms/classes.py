@@ -6,7 +6,8 @@ import libcst as cst
 
 from a2a_codemods.analysis.certainty import is_certain
 from a2a_codemods.analysis.syntax import argument, text_of
-from a2a_codemods.analysis.values import Class, Instance, Mock, Sdk, SdkName, has, pick
+from a2a_codemods.analysis.uses import Use, use_of
+from a2a_codemods.analysis.values import Class, Instance, Mock, Sdk, SdkName, boxes, has, pick
 from a2a_codemods.idioms.fields import has_field
 from a2a_codemods.rewrite import layout
 from a2a_codemods.rewrite.file import File
@@ -122,3 +123,15 @@ def as_attribute(file: File, node: cst.Call, function: str) -> cst.Attribute | N
     if not name or not name.isidentifier() or not file.facts.classes(node.args[0].value):
         return None
     return file.stand_in(cst.Attribute(node.args[0].value, cst.Name(name)), node)
+
+
+def is_handed_on(file: File, node: cst.CSTNode) -> bool:
+    """Whether a class or function is used as a value, and not called or used as a type."""
+    facts, index = file.facts, file.index
+    is_type = (
+        index.in_annotation(node)
+        or index.enclosing(node, cst.TypeAlias)
+        or facts.calls(index.call_taking(node), "typing.cast")
+        or any(boxes(facts.type_of(outer), "alias") for outer in index.lineage(node))
+    )
+    return not is_type and index.field(node) != "func" and use_of(facts, node) is Use.PASSED_ON

@@ -1,12 +1,23 @@
 import libcst as cst
 
+from a2a_codemods.analysis.library import COLLECTORS
 from a2a_codemods.analysis.records import enum_values
-from a2a_codemods.analysis.syntax import argument, is_name, key_of, method_name, text_of
+from a2a_codemods.analysis.syntax import (
+    argument,
+    is_name,
+    items_of,
+    key_of,
+    method_name,
+    receiver,
+    text_of,
+)
 from a2a_codemods.analysis.uses import Use, handlers_around, is_tested, use_of
-from a2a_codemods.analysis.values import NONE, Sdk
+from a2a_codemods.analysis.values import GIVEN, NONE, Sdk, boxes
+from a2a_codemods.idioms.classes import is_handed_on
 from a2a_codemods.idioms.enums import enum_function, enum_member, int_enum
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.pydantic_fields import is_adapted
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 
@@ -30,6 +41,17 @@ RULE = Rule(
             return task.status.state == TaskState.TASK_STATE_COMPLETED
     """,
 )
+
+_TAKE_ITEMS = (*COLLECTORS, "min", "max", "any", "all", "collections.Counter")
+_APPLY_TO_ITEMS = (
+    *("map", "filter", "functools.reduce"),
+    *(f"itertools.{name}" for name in ("takewhile", "dropwhile", "filterfalse")),
+)
+_COMBINE_ITEMS = tuple(
+    f"itertools.{name}"
+    for name in ("chain", "product", "pairwise", "zip_longest", "combinations", "permutations")
+)
+_TAKE_MORE_ITEMS = ("extend", "update", "union", "difference", "intersection", "issuperset")
 
 
 @RULE.on(cst.Attribute)
@@ -125,11 +147,43 @@ def whole_enum(node: cst.BaseExpression, file: File) -> str | None:
         file.manual(node, f"this option now gives a number; check each use of it as a {enum}")
     if is_mapped or is_option:
         return enum_function(file, enum, "parse_{}")
-    if use_of(file.facts, node) is Use.INSPECTED and not isinstance(
-        file.index.parent(node), cst.Attribute
-    ):
-        return file.support("STATE_TEXT" if enum == "TaskState" else "ROLE_TEXT")
+    if isinstance(file.index.parent(node), cst.Attribute):
+        return None
+    members = "STATE_TEXT" if enum == "TaskState" else "ROLE_TEXT"
+    if call and method_name(call) == "join":
+        return f"{file.support(members)}.values()"
+    if use_of(file.facts, node) is Use.INSPECTED or _is_looped_over(file, node):
+        return file.support(members)
+    if _is_lost(file, node):
+        file.manual(node, f"{enum} is no longer a Python enum or a class; check this use of it")
     return None
+
+
+def _is_looped_over(file: File, node: cst.BaseExpression) -> bool:
+    parent, call = file.index.parent(node), file.index.call_taking(node)
+    if isinstance(parent, cst.Assign):
+        return all(items_of(each.target) for each in parent.targets)
+    if not call or getattr(parent, "keyword", None):
+        return isinstance(parent, cst.From)
+    if file.facts.calls(call, *_APPLY_TO_ITEMS) or method_name(call) == "parametrize":
+        return argument(call, 0) is not node
+    if file.facts.calls(call, *_TAKE_ITEMS) or method_name(call) == "fromkeys":
+        return argument(call, 0) is node
+    if method_name(call) in _TAKE_MORE_ITEMS:
+        return bool(boxes(file.facts.type_of(receiver(call)), "list", "set"))
+    return file.facts.calls(call, *_COMBINE_ITEMS)
+
+
+def _is_lost(file: File, node: cst.BaseExpression) -> bool:
+    """Whether the enum is used as a value, other than by giving it a name that is followed."""
+    facts, parent = file.facts, file.index.parent(node)
+    if isinstance(parent, cst.Index | cst.BinaryOperation) or is_adapted(file, node):
+        return False
+    if isinstance(parameter := facts.parameters.get(node), cst.Param):
+        return len(facts.read(parameter, GIVEN) - NONE) > 1
+    if isinstance(parent, cst.Assign | cst.AnnAssign | cst.Return):
+        return False
+    return is_handed_on(file, node) or use_of(facts, node) in (Use.COMPARED, Use.SHOWN)
 
 
 @RULE.on(cst.Comparison)

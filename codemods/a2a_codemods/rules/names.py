@@ -4,9 +4,8 @@ import libcst as cst
 
 from a2a_codemods.analysis import mocks
 from a2a_codemods.analysis.syntax import alternatives, path_of, text_of
-from a2a_codemods.analysis.uses import Use, is_written, use_of
-from a2a_codemods.analysis.values import boxes
-from a2a_codemods.idioms.classes import names_it_directly
+from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.idioms.classes import is_handed_on, names_it_directly
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
@@ -32,6 +31,10 @@ RULE = Rule(
 
 # Classes that share their successor with others, and so cannot be told apart by it.
 _MERGED = changes.PARTS - {"Part"} | changes.SCHEMES
+# The functions and keywords that ask nothing of a class but that it is one.
+_TAKES_ANY_CLASS = re.compile(
+    r"assert.*|issubclass|register|dispatch|object|(get|has)attr|default_factory|bound|TypeVar"
+)
 
 
 @RULE.on(cst.Import, cst.ImportFrom, anywhere=True)
@@ -52,23 +55,24 @@ def reference(node: cst.BaseExpression, file: File) -> str | None:
     if not successor:
         file.manual(node, f"1.x has no {name}")
         return None
-    if name in _MERGED and _is_handed_on(file, node):
+    if name in _MERGED and is_handed_on(file, node):
         file.manual(node, f"{name} became {successor}, which is not the same; check its use")
+    elif changes.is_message(name) and _goes_to_a_library(file, node):
+        file.manual(node, f"{name} is no longer a pydantic model; see that this call can use it")
     if name == "EventQueue" and facts.calls(file.index.call_taking(node), *mocks.FACTORIES):
         return file.sdk("EventQueueLegacy")
     return file.renamed(node, successor)
 
 
-def _is_handed_on(file: File, node: cst.CSTNode) -> bool:
-    """Whether a class or function is used as a value, and not called or used as a type."""
-    facts, index = file.facts, file.index
-    is_type = (
-        index.in_annotation(node)
-        or index.enclosing(node, cst.TypeAlias)
-        or facts.calls(index.call_taking(node), "typing.cast")
-        or any(boxes(facts.type_of(outer), "alias") for outer in index.lineage(node))
-    )
-    return not is_type and index.field(node) != "func" and use_of(facts, node) is Use.PASSED_ON
+def _goes_to_a_library(file: File, node: cst.CSTNode) -> bool:
+    """Whether a class is given to code out of sight, which may take it for a pydantic model."""
+    facts, call = file.facts, file.index.call_taking(node)
+    if not call or call not in facts.unfollowed or facts.calls(call, *mocks.FACTORIES):
+        return False
+    keyword = getattr(file.index.parent(node), "keyword", None)
+    called = getattr(call.func, "attr", call.func)
+    words = (name.value for name in (keyword, called) if isinstance(name, cst.Name))
+    return not any(map(_TAKES_ANY_CLASS.fullmatch, words)) and is_handed_on(file, node)
 
 
 @RULE.on(cst.BinaryOperation)

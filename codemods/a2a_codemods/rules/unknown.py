@@ -6,7 +6,7 @@ from a2a_codemods.analysis.likeness import read_of
 from a2a_codemods.analysis.suspects import Suspects
 from a2a_codemods.analysis.syntax import argument, path_of, text_of
 from a2a_codemods.analysis.uses import Use, is_written, use_of
-from a2a_codemods.analysis.values import FOREIGN, is_vague
+from a2a_codemods.analysis.values import FOREIGN, boxes, is_vague
 from a2a_codemods.idioms.classes import class_test
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.file import File
@@ -40,6 +40,7 @@ _SUSPECT = {("root", member) for member in ROOT_MEMBERS} | {
     ("status", "message"),
     ("file", "bytes"),
 }
+_MODEL_METHODS = {"model_dump", "model_dump_json", "model_copy"}
 
 
 @RULE.on(cst.Attribute, anywhere=True)
@@ -47,10 +48,19 @@ def untraced(node: cst.Attribute, file: File) -> None:
     inner = node.value
     if isinstance(inner, cst.Attribute) and _is_untraced_pair(file, inner, node):
         _flag(file, inner.value, f".{inner.attr.value}.{node.attr.value}")
-    elif file.job.derive(_suspects).is_suspect(node):
+    elif file.job.derive(_suspects).is_suspect(node) or _dumps_untraced_item(file, node):
         _flag(file, inner, f".{node.attr.value}")
     else:
         _mark_if_lost(file, node)
+
+
+def _dumps_untraced_item(file: File, node: cst.Attribute) -> bool:
+    """Whether pydantic's methods are used on what got into a container out of sight."""
+    facts, item = file.facts, node.value
+    if node.attr.value not in _MODEL_METHODS or not isinstance(item, cst.Subscript):
+        return False
+    is_held = bool(boxes(facts.type_of(item.value), "dict", "list"))
+    return is_held and not facts.type_of(item) and imports_sdk(facts, file.module)
 
 
 def _is_marked_further_out(file: File, node: cst.Attribute) -> bool:
