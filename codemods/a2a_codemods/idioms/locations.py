@@ -142,8 +142,7 @@ def location_of(file: File, node: cst.BaseExpression, returned: str | None = Non
         if method_name(call) == "append" and path_of(receiver(call)):
             return f"{file.code(receiver(call))}[-1]"
         if method_name(call) == "insert" and path_of(receiver(call)):
-            is_first = file.raw(call.args[0].value) == "0"
-            return f"{file.code(receiver(call))}[0]" if is_first else None
+            return _location_of_inserted(file, receiver(call), call.args[0].value)
         if file.facts.calls(call, "list"):
             return location_of(file, call, returned)
         if not slot and not returned and not file.facts.symbol(call.func):
@@ -163,6 +162,19 @@ def location_of(file: File, node: cst.BaseExpression, returned: str | None = Non
         target = parent.targets[0].target if isinstance(parent, cst.Assign) else parent.target
         return spelling(file, target)
     return None
+
+
+def _location_of_inserted(
+    file: File, target: cst.BaseExpression, index: cst.BaseExpression
+) -> str | None:
+    """`insert` takes an index beyond either end of the list for that end."""
+    items, at = file.code(target), file.code(index)
+    if isinstance(index, cst.Integer):
+        return f"{items}[0]" if at == "0" else f"{items}[min({at}, len({items}) - 1)]"
+    size = index.expression if isinstance(index, cst.UnaryOperation) else index
+    if not isinstance(size, cst.Name | cst.Integer):
+        return None
+    return f"{items}[{file.support('inserted_index')}({items}, {at})]"
 
 
 def _location_of_item(

@@ -4,6 +4,7 @@ from itertools import takewhile
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.servers import constructed
 from a2a_codemods.analysis.syntax import (
     argument,
     is_name,
@@ -13,11 +14,12 @@ from a2a_codemods.analysis.syntax import (
     text_of,
 )
 from a2a_codemods.analysis.uses import compared_with, is_mutated, is_written
-from a2a_codemods.analysis.values import Box, boxes, has
+from a2a_codemods.analysis.values import Box, Method, boxes, has
 from a2a_codemods.idioms.fields import assigned_field, holds_repeated, is_message_item
 from a2a_codemods.idioms.locations import is_copied, location_of, shared_by, spelling
 from a2a_codemods.idioms.losses import is_struct_slot
 from a2a_codemods.idioms.mutations import Changes, in_place_changes, live_mentions
+from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
@@ -45,6 +47,7 @@ RULE = Rule(
     """,
 )
 _LOST = "`{}` is copied here, so later changes to it do not reach the copy; make them first"
+_STORE = "InMemoryTaskStore"
 
 
 @RULE.on(cst.Assign, cst.AnnAssign, cst.AugAssign, cst.Expr)
@@ -211,6 +214,21 @@ def shallow_copy(node: cst.Assign, file: File) -> None:
         names = file.job.derive(in_place_changes).through[file.index.scope(node)]
         if any(_path_from(file, name).count(".") > 1 for name in names if name.value == variable):
             file.differs(node, "changes inside this copy no longer reach the original")
+
+
+@RULE.on(cst.Call)
+def store_subclass(node: cst.Call, file: File) -> str | None:
+    """A store that derives from the built-in one would hand out copies, as that now does."""
+    facts = file.facts
+    is_base_init = facts.sdk_method(node) == Method(_STORE, "__init__")
+    if not is_base_init and (facts.symbol(node.func) or constructed(facts, node) != _STORE):
+        return None
+    arguments = Arguments(file, node, [])
+    is_changed = any(map(changes.is_message, file.job.derive(in_place_changes).classes))
+    if not is_changed or "use_copying" in arguments:
+        return None
+    arguments.put("use_copying", "False")
+    return arguments.render()
 
 
 def _copied_in(file: File, statement: cst.CSTNode) -> Iterator[cst.BaseExpression]:

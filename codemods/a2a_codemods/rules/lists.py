@@ -68,6 +68,8 @@ def as_builtin(node: cst.BaseExpression, file: File) -> str | None:
     if not needs_builtin or is_tested(facts, node):
         return None
     code = file.rest(node)
+    if _may_be_something_else(file, node, kind):
+        return file.call(file.support("as_builtin"), code)
     if isinstance(node, cst.Attribute) or not type_ >= NONE or outer is not node:
         return (
             f"{kind}({code})"
@@ -75,6 +77,17 @@ def as_builtin(node: cst.BaseExpression, file: File) -> str | None:
             else f"{kind}({code} or ())"
         )
     return f"{kind}({code}) if {code} else None"
+
+
+def _may_be_something_else(file: File, node: cst.BaseExpression, kind: str) -> bool:
+    """Whether `list(...)` or `dict(...)` might be given what it would refuse or change."""
+    facts = file.facts
+    if field_access(facts, node):
+        return False
+    type_ = facts.type_of(node) - NONE
+    alike = boxes(type_, kind, "map" if kind == "dict" else "repeated")
+    call = file.index.call_taking(outermost(facts, node))
+    return len(alike) < len(type_) or facts.calls(call, "isinstance", "type")
 
 
 def _escapes(file: File, node: cst.CSTNode) -> bool:

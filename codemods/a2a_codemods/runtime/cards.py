@@ -20,6 +20,42 @@ def additional_interfaces(card: AgentCard) -> list[AgentInterface]:
     return list(endpoints.values())[1:]
 
 
+def set_additional_interfaces(card: AgentCard, others: Iterable[AgentInterface] | None) -> None:
+    """Replace the endpoints after the preferred one, in each version that the card lists."""
+    versions = dict.fromkeys(each.protocol_version for each in card.supported_interfaces)
+    listed = in_versions([card.supported_interfaces[0], *(others or ())], *versions)
+    del card.supported_interfaces[:]
+    card.supported_interfaces.extend(listed)
+
+
+class Endpoint:
+    """One of a card's interfaces. A change reaches each version that it is listed for."""
+
+    def __init__(self, card: AgentCard, interface: AgentInterface) -> None:
+        vars(self)["_listed"] = [
+            each
+            for each in card.supported_interfaces
+            if (each.url, each.protocol_binding) == (interface.url, interface.protocol_binding)
+        ]
+
+    def __getattr__(self, field: str) -> Any:
+        return getattr(vars(self)["_listed"][0], field)
+
+    def __setattr__(self, field: str, value: str) -> None:
+        for interface in self._listed:
+            setattr(interface, field, value)
+
+
+def additional_endpoints(card: AgentCard) -> list[Endpoint]:
+    """The card's endpoints after the preferred one, to be changed in place."""
+    return [Endpoint(card, interface) for interface in additional_interfaces(card)]
+
+
+def url_holder(value: Any) -> Any:
+    """A card's preferred endpoint. Any other value has a `url` of its own."""
+    return Endpoint(value, value.supported_interfaces[0]) if isinstance(value, AgentCard) else value
+
+
 def update_preferred_interface(card: AgentCard, **changes: str) -> None:
     """Change the card's preferred endpoint, in each version that it is listed for."""
     first = card.supported_interfaces[0]

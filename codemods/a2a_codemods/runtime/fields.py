@@ -1,5 +1,5 @@
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timezone
 from typing import Any, TypeVar
 
@@ -12,6 +12,20 @@ _Message = TypeVar("_Message", bound=ProtoMessage)
 def optional(message: Any, field: str) -> Any:
     """A field's value, or None if it is not set."""
     return getattr(message, field) if message.HasField(field) else None
+
+
+def as_builtin(value: Any) -> Any:
+    """A message's list or map as a real list or dict. Any other value is left as it is."""
+    if isinstance(value, ProtoMessage) or not type(value).__module__.startswith("google."):
+        return value
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, Sequence) else value
+
+
+def inserted_index(items: Sequence[Any], index: int) -> int:
+    """Where `items.insert(index, ...)` has just put its value."""
+    return slice(index).indices(len(items) - 1)[1]
 
 
 def set_field(message: ProtoMessage, field: str, value: Any) -> None:
