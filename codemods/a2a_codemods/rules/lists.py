@@ -12,9 +12,10 @@ from a2a_codemods.analysis.uses import (
     outermost,
     use_of,
 )
-from a2a_codemods.analysis.values import NONE, Function, boxes, pick, sdk_names
+from a2a_codemods.analysis.values import NONE, Box, Function, Type, boxes, pick, sdk_names, union
 from a2a_codemods.idioms.fields import holds_repeated, is_message_item
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 
 RULE = Rule(
@@ -93,7 +94,7 @@ def _may_be_something_else(file: File, node: cst.BaseExpression, kind: str) -> b
 def _escapes(file: File, node: cst.CSTNode) -> bool:
     """Whether a list goes where it may well be taken for a real one, or be written as JSON."""
     parent, call = file.index.parent(node), file.index.call_taking(node)
-    if isinstance(parent, cst.DictElement | cst.Return):
+    if isinstance(parent, cst.DictElement | cst.Return) or _is_held_for_json(file, node):
         return True
     if (
         not call
@@ -104,6 +105,28 @@ def _escapes(file: File, node: cst.CSTNode) -> bool:
     return not pick(file.facts.type_of(call.func), Function) and "." in (
         file.facts.external(call.func) or "."
     )
+
+
+def _is_held_for_json(file: File, node: cst.CSTNode) -> bool:
+    """Whether a value is put into a container that is written as JSON somewhere."""
+    match file.index.parent(node):
+        case cst.Element() as element:
+            holder = file.index.parent(element)
+        case cst.DictComp() | cst.ListComp() as comprehension:
+            holder = comprehension
+        case cst.Assign(targets=[cst.AssignTarget(target=cst.Subscript(value=table))]):
+            holder = table
+        case _:
+            return False
+    holders = pick(file.facts.type_of(holder), Box)
+    return not file.job.derive(_written_as_json).isdisjoint(holders)
+
+
+def _written_as_json(job: Job) -> Type:
+    facts = job.facts
+    values = (arg.value for arg in facts.everywhere(cst.Arg))
+    held = (facts.type_of(value) for value in values if is_serialized(facts, value))
+    return facts.contents(union(held))
 
 
 @RULE.on(cst.Call)
