@@ -50,6 +50,9 @@ _CHANGED_KEYS = (
     "historyLength",
     "pushNotificationConfig",
 )
+_RESHAPERS = ("pop", "clear", "setdefault", "update", "items")
+# A REST send's message goes by its JSON name or by its field's.
+_SENT = ("message", "request")
 _PUSH_KEYS = ("pushNotificationConfig", "push_notification_config", "pushNotification")
 _FILE_MEMBERS = {**vocabulary.FILE_MEMBERS, "mime_type": "mediaType", "fileWithUri": "url"}
 
@@ -222,6 +225,8 @@ class RequestPlanner:
     def _gathered_params(self, box: Box) -> None:
         """Parameters that a helper takes as `**params` are written in its callers' keywords."""
         self._members(box)
+        if self._is_rest_send():
+            self._convert("its configuration may be left out")
         assert isinstance(box.origin, cst.Param)
         for call in wire.callers(self.facts, self.facts.index.scope(box.origin)):
             if argument(call, None, "historyLength"):
@@ -233,11 +238,29 @@ class RequestPlanner:
             if (held := self.facts.read(params, key) - NONE) or key in keys:
                 self._each(held, f"the {key}", plan)
 
+    def _is_rest_send(self) -> bool:
+        return self.request.rest and vocabulary.SEND in self.request.operations
+
+    def _has_fixed_configuration(self, box: Box, display: Display) -> bool:
+        """Whether a body is sent with just the configuration, or the lack of one, written here."""
+        facts, values = self.facts, keyed_values(display)
+        held = facts.read(box, "configuration")
+        if "message" not in values or not is_fully_keyed(display) or held >= NONE:
+            return False
+        if held and "configuration" not in values:
+            return False
+        mentions = (node for node, type_ in list(facts.types.items()) if box in type_)
+        return not any(_may_lose_configuration(facts, node) for node in mentions)
+
     def _params(self, box: Box, display: Display) -> DictEdit | None:
         values = keyed_values(display)
         self._members(box, values)
-        is_rest_send = self.request.rest and vocabulary.SEND in self.request.operations
-        if is_rest_send and "message" in values and not self.facts.read(box, "configuration"):
+        is_send = self._is_rest_send() and any(
+            self.facts.read(box, k) or k in values for k in _SENT
+        )
+        if is_send and not self._has_fixed_configuration(box, display):
+            self._convert("its configuration may be left out")
+        elif is_send and "configuration" not in values:
 
             def return_at_once(file: File, entries: Arguments | Entries) -> None:
                 entries.put("configuration", f"{{{file.text('returnImmediately')}: True}}")
@@ -300,6 +323,17 @@ class RequestPlanner:
             _drop_zero_length(file, entries)
 
         return change
+
+
+def _may_lose_configuration(facts: Facts, body: cst.CSTNode) -> bool:
+    """Whether this use of a body may take its configuration, or a key of that, out or put it in."""
+    if body not in facts.index.places:
+        return False
+    inner = facts.index.climb(body, cst.Subscript)
+    name, _ = facts.index.method_call_on(inner) or ("", None)
+    parent = facts.index.parent(inner)
+    is_spread = isinstance(parent, cst.StarredDictElement | cst.BinaryOperation)
+    return name in _RESHAPERS or is_spread or isinstance(parent, cst.Del | cst.AugAssign)
 
 
 def _edit_dict(file: File, display: Display, change: DictEdit) -> str:

@@ -100,9 +100,11 @@ def v10_rest_request(request: Any) -> Any:
         config := config.get("pushNotificationConfig")
     ):
         return _v10_push_config(config)
-    if not isinstance(request.get("message"), dict) or "content" not in request["message"]:
+    key = "message" if "message" in request else "request"
+    if not isinstance(request.get(key), dict) or "content" not in request[key]:
         return request
-    message = _members(request["message"])
+    request = dict(request)
+    message = _members(request.pop(key))
     message["parts"] = [_v10_rest_part(part) for part in message.pop("content")]
     configuration = _v10_configuration(request.get("configuration") or {}, blocks=False)
     return {**request, "message": message, "configuration": configuration}
