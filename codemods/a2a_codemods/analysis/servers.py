@@ -14,6 +14,8 @@ from a2a_codemods.sdk import changes
 _CLIENT_MAKERS = ("A2AClient", "ClientConfig", "JsonRpcTransport")
 _BUILDERS = ("A2AStarletteApplication", "A2AFastAPIApplication")
 APP_METHODS = ("build", "routes", "add_routes_to_app")
+# What else the support module's builders have.
+BUILDER_MEMBERS = ("agent_card", "card_modifier", "_handle_requests", "_handle_get_agent_card")
 
 
 @dataclass
@@ -67,7 +69,7 @@ def find_servers(facts: Facts) -> Servers:
 
 
 def _is_needed_as_a_class(facts: Facts, servers: Servers, name: str) -> bool:
-    """Whether the project extends this builder, patches it, spreads into it or hands one on."""
+    """Whether the project extends, patches or spreads into this builder, or reads or passes one."""
     if any(name in facts.sdk_bases(scope) for scope in facts.scopes.values() if scope.is_class):
         return True
     strings = (
@@ -80,9 +82,12 @@ def _is_needed_as_a_class(facts: Facts, servers: Servers, name: str) -> bool:
         text and text.rpartition(".")[2] == name and not text.startswith("a2a.") for text in strings
     ):
         return True
-    return any(
-        facts.symbol(app.func) == name and (not mounts or _hides_its_parts(app))
-        for app, mounts in servers.apps.items()
+    apps = {app: mounts for app, mounts in servers.apps.items() if facts.symbol(app.func) == name}
+    if any(not mounts or _hides_its_parts(app) for app, mounts in apps.items()):
+        return True
+    return bool(apps) and any(
+        node.attr.value in BUILDER_MEMBERS and name in facts.classes(node.value)
+        for node in facts.everywhere(cst.Attribute)
     )
 
 

@@ -1,6 +1,6 @@
 import libcst as cst
 
-from a2a_codemods.analysis.servers import APP_METHODS, constructed, makers
+from a2a_codemods.analysis.servers import APP_METHODS, BUILDER_MEMBERS, constructed, makers
 from a2a_codemods.analysis.syntax import argument, is_name, method_name, receiver, text_of
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import Instance, pick
@@ -36,13 +36,7 @@ RULE = Rule(
     """,
 )
 
-_KEPT_MEMBERS = {
-    *APP_METHODS,
-    "agent_card",
-    "card_modifier",
-    "_handle_requests",
-    "_handle_get_agent_card",
-}
+_KEPT_MEMBERS = {*APP_METHODS, *BUILDER_MEMBERS}
 _PATHS = ("agent_card_url", "rpc_url", "extended_agent_card_url")
 _NO_CARD_PATH = "the extended card is served by the request handler, not at a path of its own"
 
@@ -226,8 +220,11 @@ def reference(node: cst.BaseExpression, file: File) -> str | None:
 
 @RULE.on(cst.Attribute)
 def private_member(node: cst.Attribute, file: File) -> None:
-    """What a subclass of a builder takes from it, beyond what the support module's one has."""
+    """What is taken from a builder or by its subclass, beyond what its successor has."""
     name = node.attr.value
+    for app in file.facts.classes(node.value) & changes.APPS:
+        if name not in (_KEPT_MEMBERS if _is_kept(file, app) else APP_METHODS):
+            file.manual(node, f"the app builder no longer has `{name}`")
     for instance in pick(file.facts.type_of(node.value), Instance):
         inherits = changes.APPS.intersection(file.facts.sdk_bases(instance.scope))
         is_own = any(name in scope.names for scope in file.facts.ancestry(instance.scope))

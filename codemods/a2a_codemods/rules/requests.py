@@ -3,9 +3,17 @@ import libcst as cst
 from a2a_codemods.analysis.certainty import is_certain, is_open_parameter
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.origins import assigned_value
-from a2a_codemods.analysis.syntax import argument, base_of, is_name, items_of, key_of, method_name
+from a2a_codemods.analysis.syntax import (
+    argument,
+    base_of,
+    is_name,
+    items_of,
+    key_of,
+    keyed_values,
+    method_name,
+)
 from a2a_codemods.analysis.uses import compared_with, is_written
-from a2a_codemods.analysis.values import BOOL, NONE, SdkName
+from a2a_codemods.analysis.values import BOOL, NONE, SdkName, boxes
 from a2a_codemods.idioms.calls import call_arguments, call_id, construct
 from a2a_codemods.idioms.classes import negated
 from a2a_codemods.idioms.fields import assigned_field
@@ -34,6 +42,7 @@ RULE = Rule(
     """,
 )
 
+_ONE_SCHEME = "1.x takes one authentication scheme; this is the first"
 _SUBSCRIBERS = {"TaskResubscriptionRequest", "resubscribe", "on_resubscribe_to_task"}
 _CONFIG_READERS = {
     "GetTaskPushNotificationConfigRequest",
@@ -90,9 +99,11 @@ def constructor(node: cst.Call, file: File) -> str | None:
         case "PushNotificationAuthenticationInfo" if schemes := arguments["schemes"]:
             listed = items_of(schemes) or []
             if len(listed) != 1:
-                file.differs(node, "1.x takes one authentication scheme; this is the first")
+                file.differs(node, _ONE_SCHEME)
             first = file.code(listed[0]) if listed else f"next(iter({file.code(schemes)}), None)"
             arguments.put("scheme", first, instead_of="schemes")
+        case "PushNotificationConfig" if _may_list_schemes(file, arguments["authentication"]):
+            file.differs(node, _ONE_SCHEME)
         case "TaskPushNotificationConfig" if config := arguments["push_notification_config"]:
             task_id = file.code(arguments["task_id"] or cst.Name("None"))
             if (
@@ -101,6 +112,8 @@ def constructor(node: cst.Call, file: File) -> str | None:
                 and not any(arg.star for arg in config.args)
             ):
                 flat = call_arguments(file, config)
+                if _may_list_schemes(file, flat["authentication"]):
+                    file.differs(node, _ONE_SCHEME)
                 flat.put("task_id", task_id)
                 return construct(file, "PushNotificationConfig", flat)
             return file.call(file.support("copy_with"), file.code(config), task_id=task_id)
@@ -116,6 +129,12 @@ def constructor(node: cst.Call, file: File) -> str | None:
         case _:
             return None
     return construct(file, model, arguments)
+
+
+def _may_list_schemes(file: File, authentication: cst.BaseExpression | None) -> bool:
+    """Whether this may be a dict with other than one scheme."""
+    dicts = boxes(file.facts.type_of(authentication), "dict", "parsed")
+    return any(len(items_of(keyed_values(box.origin).get("schemes")) or ()) != 1 for box in dicts)
 
 
 @RULE.on(cst.Call)
