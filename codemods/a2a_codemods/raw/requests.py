@@ -12,6 +12,8 @@ from a2a_codemods.analysis.syntax import (
     argument,
     is_fully_keyed,
     keyed_values,
+    method_name,
+    receiver,
     text_of,
 )
 from a2a_codemods.analysis.uses import Use, is_diagnostic, is_serialized, is_shown, use_of
@@ -36,6 +38,7 @@ from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.raw.reads import key_read
 from a2a_codemods.rewrite.arguments import Arguments, Entries, dict_entries
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_translator import vocabulary
 
 _OLD_ROUTE = re.compile(r"/v1(?:/card\b|(?=/(?:message|tasks)))")
@@ -249,8 +252,7 @@ class RequestPlanner:
             return False
         if held and "configuration" not in values:
             return False
-        mentions = (node for node, type_ in list(facts.types.items()) if box in type_)
-        return not any(_may_lose_configuration(facts, node) for node in mentions)
+        return box not in self.plan.job.derive(_reshaped)
 
     def _params(self, box: Box, display: Display) -> DictEdit | None:
         values = keyed_values(display)
@@ -310,6 +312,8 @@ class RequestPlanner:
     def _configuration(self, box: Box, display: Display) -> DictEdit:
         if any(self.facts.read(box, key) for key in _PUSH_KEYS):
             self._convert("its push config has a new shape")
+        if box in self.plan.job.derive(_reshaped):
+            self._convert("its configuration is changed after it is made")
         rest = self.request.rest
 
         def change(file: File, entries: Arguments | Entries) -> None:
@@ -325,15 +329,23 @@ class RequestPlanner:
         return change
 
 
-def _may_lose_configuration(facts: Facts, body: cst.CSTNode) -> bool:
-    """Whether this use of a body may take its configuration, or a key of that, out or put it in."""
-    if body not in facts.index.places:
-        return False
-    inner = facts.index.climb(body, cst.Subscript)
-    name, _ = facts.index.method_call_on(inner) or ("", None)
-    parent = facts.index.parent(inner)
-    is_spread = isinstance(parent, cst.StarredDictElement | cst.BinaryOperation)
-    return name in _RESHAPERS or is_spread or isinstance(parent, cst.Del | cst.AugAssign)
+def _reshaped(job: Job) -> set[Box]:
+    """The dicts that may gain or lose keys, or hand theirs to another, after they are made."""
+    facts = job.facts
+    calls = (call for call in facts.everywhere(cst.Call) if method_name(call) in _RESHAPERS)
+    changed = [
+        *map(receiver, calls),
+        *(spread.value for spread in facts.everywhere(cst.StarredDictElement)),
+        *(statement.target for statement in facts.everywhere(cst.AugAssign)),
+        *(
+            item.value
+            for statement in facts.everywhere(cst.Del)
+            for item in facts.index.find(statement, cst.Subscript)
+        ),
+    ]
+    for operation in facts.everywhere(cst.BinaryOperation):
+        changed += (operation.left, operation.right)
+    return {box for node in changed for box in pick(facts.type_of(node), Box)}
 
 
 def _edit_dict(file: File, display: Display, change: DictEdit) -> str:

@@ -249,18 +249,35 @@ def _updates_without_final(job: Job) -> set[str]:
     """The updater's methods that the project calls, and now never with `final`."""
     facts = job.facts
     calls = [call for call in facts.everywhere(cst.Call) if method_name(call) in _UPDATES]
+    calls = [call for call in calls if "mock.call." not in facts.external(call.func)]
     others = {method_name(call) for call in calls if not facts.sdk_method(call)}
     return {name for call in calls if (name := method_name(call)) and name not in others}
+
+
+def _expected_method(file: File, node: cst.Call) -> str | None:
+    """The method whose arguments an assertion or a `call(...)` spells out."""
+    if method_name(node) in _ASSERTIONS:
+        owner = receiver(node)
+        return owner.attr.value if isinstance(owner, cst.Attribute) else None
+    function = file.facts.external(node.func)
+    if "mock.call." in function:
+        return method_name(node)
+    if not function.endswith("mock.call"):
+        return None
+    attributes = file.index.find(file.index.statement(node), cst.Attribute)
+    named = {attribute.attr.value for attribute in attributes}.intersection(_UPDATES)
+    if len(named) == 1:
+        return named.pop()
+    if argument(node, None, "final") and file.job.derive(_updates_without_final):
+        file.manual(node, _NO_FINAL)
+    return None
 
 
 @RULE.on(cst.Call, anywhere=True)
 def asserted_update(node: cst.Call, file: File) -> str | None:
     """What a test expects a mocked updater to have been given."""
-    if method_name(node) not in _ASSERTIONS or not isinstance(
-        owner := receiver(node), cst.Attribute
-    ):
-        return None
-    if (method := owner.attr.value) not in file.job.derive(_updates_without_final):
+    method = _expected_method(file, node)
+    if not method or method not in file.job.derive(_updates_without_final):
         return None
     arguments = Arguments(file, node, list(OLD["TaskUpdater"].methods[method].parameters))
     if not arguments.drop("final"):
