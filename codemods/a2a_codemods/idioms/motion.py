@@ -4,6 +4,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.syntax import find, path_of, walk
 from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.analysis.values import Function, pick
 from a2a_codemods.rewrite.file import File
 
 
@@ -43,12 +44,30 @@ def is_available(file: File, node: cst.BaseExpression, at: cst.CSTNode) -> bool:
         for part in walk(node)
         if (path := path_of(part)) and index.field(part) not in ("attr", "keyword")
     ]
-    return not any(
-        first <= index.order(other) <= last
-        and path_of(other) in paths
-        and index.field(other) in ("target", "name")
-        for other in walk(scope)
-    )
+    between = [other for other in walk(scope) if first <= index.order(other) <= last]
+    if any(path_of(other) in paths and _is_bound(file, other) for other in between):
+        return False
+    lines = (index.statement(at), index.statement(node))
+    calls = [n for n in between if type(n) is cst.Call and index.statement(n) not in lines]
+    return not any(_may_bind(file, call, paths) for call in calls)
+
+
+def _is_bound(file: File, node: cst.CSTNode) -> bool:
+    """Whether this is given a value: as a target, within one, or by a definition or a pattern."""
+    whole = file.index.climb(node, cst.Element, cst.StarredElement, cst.Tuple, cst.List)
+    return file.index.field(whole) in ("target", "name", "rest")
+
+
+def _may_bind(file: File, call: cst.Call, paths: list[str]) -> bool:
+    """Whether a function of the project's sets one of these, as a global or as an attribute."""
+    index = file.index
+    for function in pick(file.facts.type_of(call.func), Function):
+        body = function.scope.node
+        if any(item.name.value in paths for item in index.find(body, cst.NameItem)):
+            return True
+        if any(path_of(n) in paths and _is_bound(file, n) for n in index.find(body, cst.Attribute)):
+            return True
+    return False
 
 
 def _is_set_on_self_before(file: File, node: cst.BaseExpression, at: cst.CSTNode) -> bool:

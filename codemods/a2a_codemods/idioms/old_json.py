@@ -25,7 +25,8 @@ def is_convertible(model: str) -> bool:
         return "PushNotificationConfig" not in model
     converter = f"to_core_{changes.snake_case(model.replace('OAuth', 'Oauth'))}"
     grouped = changes.PARTS | changes.SCHEMES | changes.REPLIES | changes.ERRORS
-    is_special = model in grouped or model in ("MessageSendConfiguration", "A2AError")
+    renamed = ("MessageSendConfiguration", "PushNotificationAuthenticationInfo", "A2AError")
+    is_special = model in grouped or model in renamed
     return is_special or NEW.exports("a2a.compat.v0_3.conversions", converter)
 
 

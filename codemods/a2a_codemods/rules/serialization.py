@@ -164,6 +164,34 @@ def load_chosen_class(node: cst.Call, file: File) -> str | None:
     return file.call(file.support("parse_v03"), old, file.code(source))
 
 
+@RULE.on(cst.Call)
+def construct_chosen_class(node: cst.Call, file: File) -> str | None:
+    """`cls(taskId=..., **fields)`, where the class is one of several."""
+    type_ = file.facts.type_of(node.func)
+    if len(type_) < 2 or not all(arg.keyword or arg.star == "**" for arg in node.args):
+        return None
+    models = {value.name for value in pick(type_, SdkName) if changes.is_message(value.name)}
+    if not models or models & changes.ENVELOPES.keys() or file.facts.symbol(node.func):
+        return None
+    arguments = Arguments(file, node, [])
+    if not arguments.has_spread and all({*arguments.names} <= {*NEW[m].fields} for m in models):
+        return None
+    if has(type_, Class) or not all(
+        changes.successor(m) == m and is_convertible(m) for m in models
+    ):
+        file.manual(node, "these classes' fields have changed; call each one by its name")
+        return None
+    if "TaskStatusUpdateEvent" in models:
+        file.differs(
+            node, "`final` is gone: only a terminal state or `input-required` is final now"
+        )
+    # The 0.3 model takes these values as they are.
+    for arg in node.args:
+        file.facts.slots.pop(arg.value, None)
+    old = f"{file.support('v03_model')}({file.code(node.func)})"
+    return file.call(file.support("parse_v03"), old, arguments.render("dict"))
+
+
 def _serves(file: File) -> bool:
     """Whether the project is a server. If not, a card that it loads describes someone else."""
     return bool(file.job.derive(survey_servers).apps)

@@ -120,6 +120,8 @@ def from_v03(model: Any, *card_versions: str) -> Any:
         return conversions.to_core_send_message_request(v03.SendMessageRequest(id=0, params=model))
     if isinstance(model, v03.MessageSendConfiguration):
         return conversions.to_core_send_message_configuration(model)
+    if isinstance(model, v03.PushNotificationAuthenticationInfo):
+        return conversions.to_core_authentication_info(model)
     if isinstance(model, v03.FileWithBytes | v03.FileWithUri):
         model = v03.FilePart(file=model)
     if isinstance(model, v03.TextPart | v03.DataPart | v03.FilePart):
