@@ -206,3 +206,25 @@ def adopt(task: Task, message: Message):
 def test_what_a_message_cannot_keep_is_marked(line, words):
     imports = "import datetime, uuid\nfrom a2a.types import DataPart, MessageSendConfiguration\n"
     assert words in migrate_source(f"{imports}DataPart(data={{}})\n{line}\n").code
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("return list(type(task.status.state))", "is now `int`"),
+        ("return retrying(store.get)", "now needs `context`"),
+        (
+            "if hasattr(part, 'root'):\n        return [f(task, store, part.root)]",
+            "comes to an end",
+        ),
+    ],
+)
+def test_indirect_uses_that_cannot_be_kept_are_marked(body, words):
+    source = f"""\
+from a2a.server.tasks import TaskStore
+from a2a.types import Part, Task, TextPart
+
+def f(task: Task, store: TaskStore, part: Part | TextPart):
+    {body}
+"""
+    assert words in migrate_source(source).code

@@ -10,7 +10,7 @@ from a2a_codemods.analysis.annotations import Annotations, refine, sdk_type
 from a2a_codemods.analysis.callbacks import call_back, expected_calls
 from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.library import Library
-from a2a_codemods.analysis.members import Members
+from a2a_codemods.analysis.members import Members, enum_of
 from a2a_codemods.analysis.records import instance
 from a2a_codemods.analysis.syntax import (
     argument,
@@ -248,6 +248,8 @@ class Calls:
                 self.facts.write(own.scope, name, self.facts.type_of(third))
         if dotted == "type" and (owns := pick(self.facts.type_of(first), Instance)):
             return FOREIGN | {Class(own.scope) for own in owns}
+        if dotted == "type" and first and (named := enum_of(self.facts, call, first)):
+            return named
         if dotted == "dataclasses.replace":
             for own in pick(self.facts.type_of(first), Instance):
                 self._construct(own.scope, call.with_changes(args=call.args[1:]))
@@ -420,6 +422,8 @@ class Calls:
                 self.facts.write(parameter, GIVEN, type_)
             results.append(self.facts.read(function.scope, RETURNS))
         results += [self._get(getter, given[0]) for getter in boxes(callee, "getter") if given]
+        for signature in filter(None, map(signature_of, pick(callee, Method))):
+            results.append(sdk_type(self.facts, signature.returns))
         for name in (value.name for value in pick(callee, SdkName)):
             returns = OLD[name].signature.returns if OLD[name].kind == "function" else name
             results.append(sdk_type(self.facts, returns))

@@ -16,6 +16,7 @@ from a2a_codemods.analysis.members import Members
 from a2a_codemods.analysis.narrowing import DOUBTED, TESTED, Environment, Narrowing
 from a2a_codemods.analysis.syntax import children, key_of, path_of, text_of
 from a2a_codemods.analysis.values import (
+    ATTRIBUTES,
     BOOL,
     FLOAT,
     FRACTION,
@@ -35,6 +36,7 @@ from a2a_codemods.analysis.values import (
     Json,
     Mock,
     Module,
+    Plain,
     Scope,
     Sdk,
     SdkName,
@@ -281,7 +283,9 @@ class Expressions:
                 if self.scope.owner is not holder.scope and self._is_method(holder.scope, name):
                     continue
                 self.facts.write(holder.scope, name, type_)
-                holder.scope.names.add(name)
+                if name not in holder.scope.names:
+                    holder.scope.names.add(name)
+                    self.facts.write(holder.scope, ATTRIBUTES, only(Plain(name)))
             elif isinstance(holder, Mock):
                 self.facts.write(holder, name, type_)
             elif isinstance(holder, Module) and holder.path in self.facts.modules:

@@ -16,6 +16,7 @@ from a2a_codemods.analysis.syntax import (
     text_of,
 )
 from a2a_codemods.analysis.values import (
+    ATTRIBUTES,
     BOOL,
     FLOAT,
     FOREIGN,
@@ -202,13 +203,20 @@ class Library:
                 return self._as_dict(call, first)
             case "json.dumps":
                 if default := argument(call, None, "default"):
-                    held = pick(facts.contents(first), Sdk)
-                    models = (value for value in held if OLD[value.name].kind == "model")
-                    self.apply(facts.type_of(default), [only(*models)])
+                    self._encode(call, facts.type_of(default), first)
                 return facts.box("json", call, first) | STR
             case "json.loads" | "json.load" | "yaml.safe_load" | "tomllib.load":
                 return wire.decode(first) or facts.parsed(call)
         return None
+
+    def _encode(self, call: cst.Call, default: Type, value: Type) -> None:
+        """json.dumps gives `default` all that it cannot write, in what that returns as well."""
+        held = self.facts.contents(value | self.apply(default, []) | {Box("dict", call)})
+        # It most likely takes the project's objects apart, in ways that may not be followed.
+        self._as_dict(call, held)
+        models = (each for each in pick(held, Sdk) if OLD[each.name].kind == "model")
+        others = only(*pick(held, Instance)) | (FOREIGN | NOT_JSON if held >= NOT_JSON else UNKNOWN)
+        self.apply(default, [only(*models) | others])
 
     def follows(self, call: cst.Call) -> bool:
         """Whether a call is on a container, and so keeps its arguments in sight."""
@@ -263,6 +271,7 @@ class Library:
         box = Box("dict", call)
         for instance in pick(instances, Instance):
             for scope in self.facts.ancestry(instance.scope):
+                self.facts.read(scope, ATTRIBUTES)
                 for name in sorted(scope.names):
                     self.facts.store(box, name, self.facts.read(scope, name))
         return only(box)

@@ -9,6 +9,7 @@ from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.annotations import sdk_type
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.records import column_names, enum_values
+from a2a_codemods.analysis.syntax import path_of
 from a2a_codemods.analysis.values import (
     FOREIGN,
     NONE,
@@ -57,6 +58,19 @@ def external_member(dotted: str, name: str) -> Type:
     if dotted.count(".") >= _DEEPEST_EXTERNAL_NAME:
         return FOREIGN
     return only(External(f"{dotted}.{name}"))
+
+
+def enum_of(facts: Facts, node: cst.CSTNode, subject: cst.BaseExpression) -> Type:
+    """The enum that `type(subject)` or `subject.__class__` is, where that looks up a member."""
+    type_ = frozenset(value for value in facts.type_of(subject) if not isinstance(value, Unread))
+    enum = next((name for name in changes.INT_ENUMS if type_ == {Sdk(name)}), None)
+    # The subject is dropped from the code, so it must have no effect of its own.
+    if not enum or not path_of(subject) or node not in facts.index.places:
+        return UNKNOWN
+    parent, field, _ = facts.index.places[node]
+    is_member = isinstance(parent, cst.Attribute) and parent.attr.value in OLD[enum].members
+    is_lookup = is_member or field == "func" or isinstance(parent, cst.Subscript)
+    return only(SdkName(enum)) if is_lookup else UNKNOWN
 
 
 class Members:
@@ -111,6 +125,8 @@ class Members:
         owner = "BaseClient" if owner == "Client" else owner
         symbol = OLD[owner]
         if symbol.kind == "enum":
+            if name == "__class__" and isinstance(node, cst.Attribute):
+                return enum_of(self.facts, node, node.value)
             return STR if name in ("value", "name") else UNKNOWN
         if owner in ("A2AClientError", "A2AClientJSONRPCError") and name == "error":
             return only(Sdk("JSONRPCError"))

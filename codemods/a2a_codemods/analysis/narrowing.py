@@ -133,8 +133,12 @@ class Narrowing:
     def _by_attribute(self, subject: cst.BaseExpression, name: str) -> Branches:
         known = self.facts.type_of(subject)
         if name in changes.MODEL_METHODS:
-            return self._at(subject, known - NONE), {}
+            models = (value for value in pick(known, Sdk) if OLD[value.name].kind == "model")
+            return self._at(subject, known - NONE), self._at(subject, known.difference(models))
         values = [value for value in pick(known, Sdk) if value.name != "Part" or name == "root"]
+        if OLD.having(name, changes.CLIENT_ERRORS):
+            # The base class stands for its subclasses, of which only some have the attribute.
+            values = [value for value in values if value.name != "A2AClientError"]
         having = {
             value for value in values if OLD.having(name, [value.name]) or OLD[value.name].members
         }

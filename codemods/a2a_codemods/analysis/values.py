@@ -213,6 +213,8 @@ RETURNS = ("returns",)
 BASES = ("bases",)
 SUBCLASSES = ("subclasses",)
 WRAPPERS = ("wrappers",)
+# Grows as a class is found to have more attributes, so that whoever listed them does so again.
+ATTRIBUTES = ("attributes",)
 STARS = ("star imports",)
 # The SDK model that a mock is used as.
 STANDS_FOR = ("stands for",)

@@ -1,14 +1,18 @@
 """Where a project changes SDK objects in place, which is where a copy shows."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 import libcst as cst
 
+from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.origins import last_store
 from a2a_codemods.analysis.syntax import base_of, path_of
 from a2a_codemods.analysis.uses import is_mutated, is_written
+from a2a_codemods.analysis.values import Instance, Scope, pick
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 
@@ -19,6 +23,30 @@ class Changes:
     through: dict[cst.CSTNode, list[cst.Name]] = field(default_factory=lambda: defaultdict(list))
     classes: set[str] = field(default_factory=set)
     paths: set[str] = field(default_factory=set)
+    # The attributes of the project's classes in which something is changed, by whatever name.
+    attributes: set[tuple[Scope, str]] = field(default_factory=set)
+
+
+def own_attributes(facts: Facts, node: cst.Attribute) -> set[tuple[Scope, str]]:
+    """The attribute that this is, for each of the project's classes that it may be read from."""
+    return {(own.scope, node.attr.value) for own in pick(facts.type_of(node.value), Instance)}
+
+
+def _holders(facts: Facts, changed: cst.BaseExpression) -> Iterator[tuple[Scope, str]]:
+    """The attributes that lead to what is changed, directly or through a variable."""
+    index, base = facts.index, base_of(changed)
+    sources = [changed]
+    if isinstance(base, cst.Name) and (store := last_store(facts, base)):
+        match index.parent(index.climb(store, cst.Element, cst.Tuple, cst.AssignTarget)):
+            case cst.Assign(value=cst.GeneratorExp(for_in=loop) | cst.ListComp(for_in=loop)):
+                sources.append(loop.iter)
+            case cst.Assign(value=source) | cst.For(iter=source):
+                sources.append(source)
+    for step in sources:
+        while isinstance(step, cst.Attribute | cst.Subscript):
+            if isinstance(step, cst.Attribute):
+                yield from own_attributes(facts, step)
+            step = step.value
 
 
 def in_place_changes(job: Job) -> Changes:
@@ -28,6 +56,7 @@ def in_place_changes(job: Job) -> Changes:
         if isinstance(node, cst.Attribute | cst.Name) and (is_set or is_mutated(facts, node)):
             found.classes |= facts.classes(node.value) if isinstance(node, cst.Attribute) else set()
             found.paths.add(path_of(node) or "")
+            found.attributes.update(_holders(facts, node))
             if isinstance(base := base_of(node), cst.Name):
                 found.through[facts.index.scope(node)].append(base)
     # Handing an object to a function that changes its parameter changes it too.

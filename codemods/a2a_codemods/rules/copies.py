@@ -18,7 +18,7 @@ from a2a_codemods.analysis.values import Box, Method, boxes, has
 from a2a_codemods.idioms.fields import assigned_field, holds_repeated, is_message_item
 from a2a_codemods.idioms.locations import is_copied, location_of, shared_by, spelling
 from a2a_codemods.idioms.losses import is_struct_slot
-from a2a_codemods.idioms.mutations import Changes, in_place_changes, live_mentions
+from a2a_codemods.idioms.mutations import Changes, in_place_changes, live_mentions, own_attributes
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -61,6 +61,8 @@ def rebind(node: cst.BaseSmallStatement, file: File) -> str | None:
             can_rebind = original.value in file.facts.scopes[file.index.scope(node)].names
         else:
             is_shared, can_rebind = _is_changed_through(path, changed), True
+        if isinstance(original, cst.Attribute) and file.facts.classes(original):
+            is_shared |= not changed.attributes.isdisjoint(own_attributes(file.facts, original))
         if is_shared and location and can_rebind:
             lines.append(f"{path} = {location}")
         elif is_shared and isinstance(original, cst.Name):

@@ -11,9 +11,9 @@ from a2a_codemods.analysis.syntax import (
     receiver,
     text_of,
 )
-from a2a_codemods.analysis.uses import Use, handlers_around, is_tested, use_of
+from a2a_codemods.analysis.uses import Use, handlers_around, is_logged, is_tested, use_of
 from a2a_codemods.analysis.values import GIVEN, NONE, Sdk, boxes
-from a2a_codemods.idioms.classes import is_handed_on
+from a2a_codemods.idioms.classes import class_of, is_handed_on
 from a2a_codemods.idioms.enums import enum_function, enum_member, int_enum
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -157,6 +157,14 @@ def whole_enum(node: cst.BaseExpression, file: File) -> str | None:
     if _is_lost(file, node):
         file.manual(node, f"{enum} is no longer a Python enum or a class; check this use of it")
     return None
+
+
+@RULE.on(cst.Call, cst.Attribute)
+def class_of_member(node: cst.Call | cst.Attribute, file: File) -> None:
+    subject = class_of(file, node)
+    enum = int_enum(file.facts.type_of(subject)) if subject else None
+    if enum and not file.facts.symbol(node) and not is_logged(file.facts, node):
+        file.manual(node, f"the class of a {enum} is now `int`; name the enum instead")
 
 
 def _is_looped_over(file: File, node: cst.BaseExpression) -> bool:

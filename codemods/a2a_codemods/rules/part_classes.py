@@ -3,10 +3,13 @@ import libcst as cst
 from a2a_codemods.analysis.syntax import (
     alternatives,
     argument,
+    is_name,
     items_of,
     method_name,
+    parameters_of,
     path_of,
     receiver,
+    text_of,
 )
 from a2a_codemods.analysis.uses import compared_with
 from a2a_codemods.analysis.values import KEYS, SdkName, boxes, has, pick, union
@@ -70,6 +73,69 @@ def _is_kept_by_the_project(file: File, node: cst.BaseExpression) -> bool:
     )
     is_assigned = isinstance(file.index.parent(whole), cst.Assign | cst.AnnAssign | cst.For)
     return (is_assigned and whole is not node) or whole in file.facts.parameters
+
+
+@RULE.on(cst.Call)
+def unwrapping_test(node: cst.Call, file: File) -> str | None:
+    """A part is its own `.root` now, so unwrapping it until it is no wrapper would never end."""
+    facts, branch = file.facts, file.index.parent(node)
+    if not isinstance(branch, cst.If | cst.While) or len(node.args) != 2:
+        return None
+    subject, asked = (arg.value for arg in node.args)
+    is_probe = facts.calls(node, "hasattr") and text_of(asked) == "root"
+    if not is_probe and not (facts.calls(node, "isinstance") and facts.symbol(asked) == "Part"):
+        return None
+    if not isinstance(subject, cst.Name) or facts.classes(subject).isdisjoint(changes.PARTS):
+        return None
+    roots = (n for n in file.index.find(branch.body, cst.Attribute) if n.attr.value == "root")
+    for root in (each for each in roots if is_name(each.value, subject.value)):
+        if step := _starting_over(file, branch, root, subject.value):
+            if _does_nothing_else(file, branch, step, subject.value):
+                return "False"
+            file.manual(node, "a part is now its own `.root`; see that this still comes to an end")
+    return None
+
+
+def _starting_over(
+    file: File, branch: cst.If | cst.While, root: cst.Attribute, name: str
+) -> cst.Assign | cst.Call | None:
+    """The assignment or the recursive call that puts the inner part to the same test."""
+    parent, call = file.index.parent(root), file.index.call_taking(root)
+    if isinstance(branch, cst.While) and isinstance(parent, cst.Assign):
+        return parent if is_name(parent.targets[0].target, name) else None
+    parameter = file.facts.parameters.get(root)
+    is_own = isinstance(parameter, cst.Param) and parameter.name.value == name
+    is_recursive = parameter and file.index.scope(parameter) is file.index.scope(root)
+    return call if is_own and is_recursive else None
+
+
+def _does_nothing_else(
+    file: File, branch: cst.If | cst.While, step: cst.Assign | cst.Call, name: str
+) -> bool:
+    """Whether skipping the branch comes to the same as going through it once."""
+    match branch.body:
+        case cst.IndentedBlock(body=[cst.SimpleStatementLine(body=[sole])]):
+            pass
+        case _:
+            return False
+    if isinstance(step, cst.Assign):
+        return sole is step and len(step.targets) == 1
+    function = file.index.scope(step)
+    if not isinstance(function, cst.FunctionDef) or function.decorators:
+        return False
+    owner = file.facts.scopes[function].owner
+    names = [parameter.name.value for parameter in parameters_of(function)[bool(owner) :]]
+    given = [file.raw(arg.value) for arg in step.args if not arg.keyword and not arg.star]
+    is_same_call = given == [f"{each}.root" if each == name else each for each in names]
+    # What comes before the test ran twice, so it must have no effects.
+    index = file.index
+    effects = [
+        *index.find(function, cst.Assign),
+        *index.find(function, cst.AugAssign),
+        *(line for line in index.find(function, cst.Expr) if index.find(line, cst.Call)),
+    ]
+    is_first = all(index.order(each) > index.order(branch) for each in effects)
+    return is_same_call and is_first and isinstance(sole, cst.Return) and sole.value is step
 
 
 @RULE.on(cst.Name, cst.Attribute)

@@ -2,7 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.calls import signature_of
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import is_name, parameters_of, receiver
+from a2a_codemods.analysis.syntax import argument, is_name, parameters_of, receiver
 from a2a_codemods.analysis.uses import Use, use_of
 from a2a_codemods.analysis.values import NONE, Method, Mock, has, pick, sdk_names
 from a2a_codemods.idioms.calls import call_arguments
@@ -136,15 +136,29 @@ def _call_context(file: File, node: cst.Call, given: cst.BaseExpression | None) 
 
 
 @RULE.on(cst.Attribute)
-def handed_on(node: cst.Attribute, file: File) -> None:
+def handed_on(node: cst.Attribute, file: File) -> str | None:
     """A method that is stored or passed on is called where its arguments cannot be seen."""
     facts = file.facts
     methods = [m for m in pick(facts.type_of(node), Method) if OLD[m.owner].kind == "class"]
     if not methods or file.index.field(node) == "func" or has(facts.type_of(node.value), Mock):
-        return
+        return None
     method = min(methods, key=lambda found: found.owner)
     new = NEW[changes.successor(method.owner) or ""].methods.get(method.name)
     old = signature_of(method)
     is_same = new and old and (new.returns, [*new.parameters]) == (old.returns, [*old.parameters])
-    if not is_same and use_of(facts, node) is Use.PASSED_ON:
+    if use_of(facts, node) is not Use.PASSED_ON:
+        return None
+    if not new or not old or not is_same:
         file.manual(node, f"`{method.name}` takes or gives something else now; call it directly")
+        return None
+    needed = [n for n, p in new.parameters.items() if p.required > old.parameters[n].required]
+    taker = file.index.call_taking(node)
+    if not needed or (taker and all(argument(taker, None, name) for name in needed)):
+        return None
+    if taker and facts.calls(taker, "map") and needed == ["context"]:
+        lacks_context = len(taker.args) - 1 <= [*new.parameters].index("context")
+        if lacks_context and not any(arg.star for arg in taker.args):
+            partial, context = file.member("functools", "partial"), _call_context(file, taker, None)
+            return file.call(partial, file.rest(node), context=context)
+    file.manual(node, f"`{method.name}` now needs `{needed[0]}`; see that its callers give one")
+    return None
