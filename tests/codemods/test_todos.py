@@ -228,3 +228,18 @@ def f(task: Task, store: TaskStore, part: Part | TextPart):
     {body}
 """
     assert words in migrate_source(source).code
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if not hasattr(x, 'root'):\n        return x.text\n    return flat(x.root)",
+        "if x and isinstance(x, Part):\n        return flat(x.root)\n    return x.text",
+        "return flat(x.root) if hasattr(x, 'root') else x.text",
+        "while x and hasattr(x, 'root'):\n        x = x.root\n    return x.text",
+    ],
+)
+def test_unwrapping_that_may_no_longer_end_is_marked(body):
+    source = f"from a2a.types import Part, TextPart\ndef flat(x):\n    {body}\n"
+    migrated = migrate_source(source + "flat(Part(root=TextPart(text='a')))\n")
+    assert "see that this still comes to an end" in migrated.code

@@ -78,8 +78,9 @@ def _is_kept_by_the_project(file: File, node: cst.BaseExpression) -> bool:
 @RULE.on(cst.Call)
 def unwrapping_test(node: cst.Call, file: File) -> str | None:
     """A part is its own `.root` now, so unwrapping it until it is no wrapper would never end."""
-    facts, branch = file.facts, file.index.parent(node)
-    if not isinstance(branch, cst.If | cst.While) or len(node.args) != 2:
+    facts, index = file.facts, file.index
+    branch = index.parent(index.climb(node, cst.UnaryOperation, cst.BooleanOperation))
+    if not isinstance(branch, cst.If | cst.IfExp | cst.While) or len(node.args) != 2:
         return None
     subject, asked = (arg.value for arg in node.args)
     is_probe = facts.calls(node, "hasattr") and text_of(asked) == "root"
@@ -87,17 +88,20 @@ def unwrapping_test(node: cst.Call, file: File) -> str | None:
         return None
     if not isinstance(subject, cst.Name) or facts.classes(subject).isdisjoint(changes.PARTS):
         return None
-    roots = (n for n in file.index.find(branch.body, cst.Attribute) if n.attr.value == "root")
+    is_whole_test = branch.test is node and not isinstance(branch, cst.IfExp)
+    # What a negated test guards may stand anywhere after it.
+    guarded = branch.body if is_whole_test else index.scope(node)
+    roots = (n for n in index.find(guarded, cst.Attribute) if n.attr.value == "root")
     for root in (each for each in roots if is_name(each.value, subject.value)):
         if step := _starting_over(file, branch, root, subject.value):
-            if _does_nothing_else(file, branch, step, subject.value):
+            if is_whole_test and _does_nothing_else(file, branch, step, subject.value):
                 return "False"
             file.manual(node, "a part is now its own `.root`; see that this still comes to an end")
     return None
 
 
 def _starting_over(
-    file: File, branch: cst.If | cst.While, root: cst.Attribute, name: str
+    file: File, branch: cst.If | cst.IfExp | cst.While, root: cst.Attribute, name: str
 ) -> cst.Assign | cst.Call | None:
     """The assignment or the recursive call that puts the inner part to the same test."""
     parent, call = file.index.parent(root), file.index.call_taking(root)
@@ -110,7 +114,7 @@ def _starting_over(
 
 
 def _does_nothing_else(
-    file: File, branch: cst.If | cst.While, step: cst.Assign | cst.Call, name: str
+    file: File, branch: cst.If | cst.IfExp | cst.While, step: cst.Assign | cst.Call, name: str
 ) -> bool:
     """Whether skipping the branch comes to the same as going through it once."""
     match branch.body:
