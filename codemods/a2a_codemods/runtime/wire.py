@@ -1,4 +1,5 @@
 import re
+import sys
 from typing import Any
 
 
@@ -88,7 +89,7 @@ def v03_wording(message: Any) -> Any:
 
     def respell(found: re.Match[str]) -> str:
         state = short_name(found[2])
-        if found[1] == "current":
+        if found[1] == "current" and sys.version_info >= (3, 11):
             state = "TaskState." + state.replace("-", "_")
         return f"{found[1]} state: {state}"
 
