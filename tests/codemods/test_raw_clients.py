@@ -4,6 +4,7 @@ The programs are model-written, and share one agent.
 """
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,8 +27,10 @@ def test_prints_the_same_from_a_1_0_only_agent(program, tmp_path, codemod, on_ol
     if program.name.startswith("rest_"):
         server = server.replace("A2AStarletteApplication", "A2ARESTFastAPIApplication")
     (tmp_path / "server.py").write_text(server)
-    expected = (program / "expected.txt").read_text()
-    assert on_old_sdk(tmp_path) == expected
+    expected = on_old_sdk(tmp_path)
+    # Python 3.10 formats an enum in an f-string as its value.
+    assert expected == (program / "expected.txt").read_text() or sys.version_info < (3, 11)
+    assert "Traceback" not in expected
 
     result = codemod("--only-1.0", tmp_path)
     assert "0 manual" in result.output, result.output
