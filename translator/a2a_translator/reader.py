@@ -69,7 +69,7 @@ def _decoder(cls: type) -> Callable[[Text], Any]:
 
 
 def has(found: Members, *names: str) -> bool:
-    for name in names:  # noqa: SIM110 - a generator would cost three times as much.
+    for name in names:  # noqa: SIM110 - a generator costs more than the search.
         if name in found and found[name] != NULL:
             return True
     return False

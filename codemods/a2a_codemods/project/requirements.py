@@ -34,8 +34,6 @@ UNASKED = "httpx_sse"
 ONCE_INSTALLED = ("fastapi", UNASKED)
 
 SDK_NAME = r"a2a[-_.]sdk"
-# A pattern that begins with a plain character is found many times faster.
-_PAST_THE_FIRST_LETTER = re.compile(rf"2(?i:.{{5}}(?<={SDK_NAME}))")
 _CLAUSE = r"(?:[<>=!~]=?=?)[ \t]*[\w.*+!]+"
 _REQUIREMENT = re.compile(
     rf"""(?:^[ \t-]*|["']){SDK_NAME}(?:[ \t]*\[[^\]]*\])?(?![\w-])"""
@@ -77,7 +75,7 @@ def declares_dependencies(path: Path) -> bool:
 
 
 def names_the_sdk(text: str) -> bool:
-    return _PAST_THE_FIRST_LETTER.search(text) is not None
+    return "a2a" in text.lower() and re.search(SDK_NAME, text, re.IGNORECASE) is not None
 
 
 def update(path: Path, text: str, imported: Collection[str]) -> tuple[str, list[Finding]]:

@@ -131,12 +131,13 @@ def _links_to_0_3(links: Iterable[Path]) -> Iterator[Change]:
 
 
 def _update_requirements(changes: list[Change]) -> None:
-    if not any(requirements.names_the_sdk(change.after) for change in changes):
+    naming = [change for change in changes if requirements.names_the_sdk(change.after)]
+    if not naming:
         for change in changes:
             if change.changed:
                 _note_no_longer_installed(change)
-    for change in changes:
-        if change.error or not requirements.names_the_sdk(change.after):
+    for change in naming:
+        if change.error:
             continue
         if change.path.suffix == ".ipynb":
             change.after, findings = notebooks.update_requirements(change.after)

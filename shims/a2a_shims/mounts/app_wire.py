@@ -101,7 +101,7 @@ def _scope(request: Request) -> Scope:
 
 
 class _AppExchange:
-    """The app's messages on their way out. An asyncio.Queue would cost a quarter of a call."""
+    """The app's messages on their way out. Far lighter than an asyncio.Queue for each call."""
 
     __slots__ = ("_closed", "_listeners", "_loop", "_messages", "_waiting")
 

@@ -76,7 +76,7 @@ class NetworkWire:
 
 
 class _IdleLines:
-    """Open connections that wait for a call. The connector's own pool costs a tenth of one."""
+    """Open connections that wait for a call. Unlike the connector's, they keep their parsers."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop
