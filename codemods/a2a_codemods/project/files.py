@@ -1,6 +1,8 @@
 """Reads and writes files so that nothing changes but what was meant to."""
 
 import codecs
+import io
+import itertools
 import os
 import shutil
 import tempfile
@@ -17,8 +19,8 @@ def read(path: Path) -> tuple[str, str]:
         # What PowerShell's `pip freeze >` writes.
         if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             return content.decode("utf-16"), "utf-16"
-        first_lines = iter(content.splitlines(keepends=True))
-        encoding, _ = tokenize.detect_encoding(first_lines.__next__)
+        head = b"".join(itertools.islice(io.BytesIO(content), 2))
+        encoding, _ = tokenize.detect_encoding(iter(head.splitlines(keepends=True)).__next__)
         return content.decode(encoding), encoding
     except OSError as error:
         raise CodemodError(f"cannot be read: {error.strerror}") from error

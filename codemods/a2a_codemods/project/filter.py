@@ -1,5 +1,6 @@
 """Decides from its text alone whether a file is worth parsing."""
 
+import functools
 import re
 from pathlib import Path
 
@@ -12,12 +13,20 @@ _MARKERS = (
     *("message:send", "message:stream", '"message/{', "'message/{"),
     *('"a2a.', "'a2a.", TODO),
 )
+# Every file is searched, and the lack of one of these rules out several markers at once.
+_STEMS = ("a2a", "message/", "message:s", "tasks/")
 
 
 def mentions_a2a(text: str) -> bool:
     """Whether a file imports the SDK or names something on A2A's wire."""
-    imports_sdk = "a2a" in text and _SDK_IMPORT.search(text) is not None
-    return imports_sdk or any(marker in text for marker in _MARKERS)
+    absent = tuple(stem for stem in _STEMS if stem not in text)
+    imports_sdk = "a2a" not in absent and _SDK_IMPORT.search(text) is not None
+    return imports_sdk or any(marker in text for marker in _markers_without(absent))
+
+
+@functools.cache
+def _markers_without(stems: tuple[str, ...]) -> list[str]:
+    return [marker for marker in _MARKERS if not any(stem in marker for stem in stems)]
 
 
 def is_test(path: Path) -> bool:

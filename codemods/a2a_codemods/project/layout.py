@@ -15,10 +15,13 @@ from a2a_codemods.project import files, lines
 from a2a_codemods.project.filter import is_test
 
 _IMPORT = re.compile(
-    r"\n([ \t]*)(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n#;])*)"
+    r"([ \t]*)(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n#;])*)"
     r"|import[ \t]+([\w., \t]+))"
 )
-_PATCHED = re.compile(r"""(?:patch|setattr)\(\s*["']([\w.]+)["']""")
+_NAME = re.compile(r"\w+|\*")
+_COMMENT_OR_ALIAS = re.compile(r"#.*|\bas\s+\w+")
+# It starts at the bracket, as a plain first character is far quicker to search for.
+_PATCHED = re.compile(r"""\((?:(?<=patch\()|(?<=setattr\())\s*["']([\w.]+)["']""")
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _RUNS_AS_SCRIPT = re.compile(r"^if __name__ *== *.__main__.", re.MULTILINE)
 
@@ -62,10 +65,10 @@ class Layout:
         self._roots_for = functools.cache(self._find_roots)
         self._locate = functools.cache(self._find_module)
         self.submodule = functools.cache(self._find_submodule)
-        self._enclosing_root = functools.cache(self._find_enclosing_root)
-        self._is_imported_from = functools.cache(self._find_import_from)
         self._files_under = functools.cache(self._find_files_under)
         self._parents = functools.cache(lambda folder: (folder, *folder.parents))
+        self._conftests_over = functools.cache(self._find_conftests_over)
+        self._roots_into = functools.cache(self._find_roots_into)
         pending = list(texts)
         while pending:
             path = pending.pop()
@@ -78,12 +81,12 @@ class Layout:
 
     def _scan(self, path: Path) -> Iterator[Link]:
         folder = path.parent
-        for indent, module, imported, plain in _IMPORT.findall(f"\n{self.texts[path]}"):
+        for indent, module, imported, plain in _imports_in(self.texts[path]):
             for dotted in [module] if module else re.findall(r"(?:^|,)\s*([\w.]+)", plain):
                 target, root = self._locate(folder, dotted)
                 if not target or (target == path and not dotted.startswith(".")):
                     continue
-                names = frozenset(re.findall(r"\w+|\*", re.sub(r"#.*|\bas\s+\w+", "", imported)))
+                names = frozenset(_NAME.findall(_COMMENT_OR_ALIAS.sub("", imported)))
                 is_package = target.name == "__init__.py" or not target.suffix
                 for found in (self.submodule(target, name) for name in names if is_package):
                     if found and found.suffix == ".py":
@@ -145,7 +148,7 @@ class Layout:
         chain = []
         for parent in self._parents(folder):
             chain.append(parent)
-            is_inside = any(top in self._parents(parent)[1:] for top in self.tops)
+            is_inside = any(_is_inside(parent, top) for top in self.tops)
             is_project = not self._listing(parent).isdisjoint(_PROJECT_MARKERS)
             if not is_inside and not self._is_package(parent) and (is_project or len(chain) > 2):
                 break
@@ -156,9 +159,11 @@ class Layout:
 
     def _neighbours(self, path: Path) -> Iterator[Path]:
         yield from (link.target for link in self.links[path])
-        if is_test(path):
-            folders = (f for f in self._parents(path.parent) if "conftest.py" in self._listing(f))
-            yield from (f / "conftest.py" for f in folders if f / "conftest.py" in self.texts)
+        yield from self._conftests_over(path.parent) if is_test(path) else ()
+
+    def _find_conftests_over(self, folder: Path) -> list[Path]:
+        folders = (f for f in self._parents(folder) if "conftest.py" in self._listing(f))
+        return [f / "conftest.py" for f in folders if f / "conftest.py" in self.texts]
 
     def groups(self) -> list[set[Path]]:
         """The files, split so that no import crosses from one group to another."""
@@ -180,7 +185,7 @@ class Layout:
             yield from (test for test in tests if any(name in self.texts[test] for name in names))
 
     def _find_files_under(self, folder: Path) -> list[Path]:
-        return [path for path in self.texts if folder in self._parents(path.parent)]
+        return [path for path in self.texts if _is_inside(path, folder)]
 
     def support_location(self, path: Path, migrated: Container[Path]) -> SupportLocation:
         """An import of the support module that works however the module is shown to be loaded.
@@ -194,7 +199,7 @@ class Layout:
         given = {link.root for _, link in self.importers.get(path, ())}
         root = self._import_root(path)
         package = self._top_package(path, root)
-        if package and not self._is_imported_from(package, root):
+        if package and root not in self._roots_into(package):
             package = None
         # `try: from .a import b` with `except ImportError: from a import b` allows for both.
         is_relative = None in sure or (None in own and folder not in own)
@@ -233,10 +238,11 @@ class Layout:
             pending += found
         return Path(os.path.commonpath([module.parent for module in seen]))
 
-    def _find_import_from(self, package: Path, root: Path) -> bool:
-        """Whether any import names this package as seen from this entry of sys.path."""
-        inside = (other for other in self.importers if package in self._parents(other.parent))
-        return any(link.root == root for other in inside for _, link in self.importers[other])
+    def _find_roots_into(self, folder: Path) -> list[Path]:
+        """The entries of sys.path that the imports of anything in this folder count on."""
+        inside = (other for other in self.importers if _is_inside(other, folder))
+        roots = (link.root for other in inside for _, link in self.importers[other])
+        return [root for root in dict.fromkeys(roots) if root]
 
     def _may_be_package(self, folder: Path) -> bool:
         """Any folder within a project can be one, as in `uvicorn app.main:app`."""
@@ -244,30 +250,43 @@ class Layout:
             return True
         if not self._listing(folder).isdisjoint(_PROJECT_MARKERS):
             return False
-        is_inside = any(top in folder.parents for top in self.tops)
+        is_inside = any(_is_inside(folder, top) for top in self.tops)
         return is_inside or not self._listing(folder.parent).isdisjoint(_PROJECT_MARKERS)
 
     def _import_root(self, path: Path) -> Path:
         own = [link.root for link in self.links[path] if not (link.is_conditional and link.root)]
         given = [link.root for _, link in self.importers.get(path, ())]
         for root in (*given, *own):
-            if root in path.parents and root is not None:
+            if root and _is_inside(path, root):
                 return root
         outside = next(folder for folder in path.parents if not self._is_package(folder))
         return outside if outside == path.parent else self._enclosing_root(outside)
 
-    def _find_enclosing_root(self, folder: Path) -> Path:
+    def _enclosing_root(self, folder: Path) -> Path:
         """A folder of packages may itself be a namespace package, as `google` is."""
-        inside = (other for other in self.importers if folder in self._parents(other.parent))
-        roots = (link.root for other in inside for _, link in self.importers[other])
-        return next((root for root in roots if root and root in self._parents(folder)[1:]), folder)
+        return next((root for root in self._roots_into(folder) if _is_inside(folder, root)), folder)
 
     def _top_package(self, path: Path, root: Path) -> Path | None:
-        folders = [folder for folder in reversed(path.parents) if root in folder.parents]
+        folders = [folder for folder in reversed(path.parents) if _is_inside(folder, root)]
         return next(
             (folder for folder in folders if self._is_package(folder)),
             folders[0] if folders else None,
         )
+
+
+def _imports_in(text: str) -> Iterator[tuple[str, ...]]:
+    """The groups of `_IMPORT`, which is tried only on the few lines that have the word."""
+    end = 0
+    while (word := text.find("import", end)) >= 0:
+        if found := _IMPORT.match(text, text.rfind("\n", 0, word) + 1):
+            yield found.groups("")
+        if (end := text.find("\n", found.end() if found else word)) < 0:
+            return
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    """`folder in path.parents`, without making a path for each parent."""
+    return path.parts[:-1][: len(folder.parts)] == folder.parts
 
 
 def _absolute_location(package: Path, root: Path) -> SupportLocation:

@@ -6,7 +6,7 @@ import re
 
 def without_lone_cr(text: str) -> str:
     """Python ends a line at a lone CR too, but the codemod looks only for LF."""
-    return re.sub(r"\r(?!\n)", "\n", text)
+    return re.sub(r"\r(?!\n)", "\n", text) if "\r" in text else text
 
 
 def with_ends_of(original: str, text: str) -> str:

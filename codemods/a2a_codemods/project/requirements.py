@@ -34,6 +34,8 @@ UNASKED = "httpx_sse"
 ONCE_INSTALLED = ("fastapi", UNASKED)
 
 SDK_NAME = r"a2a[-_.]sdk"
+# It starts at the digit, as a plain first character is far quicker to search for.
+_SDK_IN_ANY_CASE = re.compile(rf"2(?i:a[-_.]sdk(?<={SDK_NAME}))")
 _CLAUSE = r"(?:[<>=!~]=?=?)[ \t]*[\w.*+!]+"
 _REQUIREMENT = re.compile(
     rf"""(?:^[ \t-]*|["']){SDK_NAME}(?:[ \t]*\[[^\]]*\])?(?![\w-])"""
@@ -75,7 +77,7 @@ def declares_dependencies(path: Path) -> bool:
 
 
 def names_the_sdk(text: str) -> bool:
-    return "a2a" in text.lower() and re.search(SDK_NAME, text, re.IGNORECASE) is not None
+    return _SDK_IN_ANY_CASE.search(text) is not None
 
 
 def update(path: Path, text: str, imported: Collection[str]) -> tuple[str, list[Finding]]:
