@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
 
-from packaging.requirements import Requirement
-
 from a2a_codemods.project.requirements import SDK_NAME, VERSION
 
 
@@ -24,5 +22,12 @@ def pinning_distributions(folders: Iterable[Path]) -> Iterator[tuple[str, str]]:
             continue
         requirements = distribution.requires or ()
         on_sdk = (r for r in requirements if re.match(rf"{SDK_NAME}(?![\w-])", r, re.IGNORECASE))
-        if pin := next((r for r in on_sdk if VERSION not in Requirement(r).specifier), None):
+        if pin := next((r for r in on_sdk if _rules_out_1_x(r)), None):
             yield distribution.name, pin
+
+
+def _rules_out_1_x(requirement: str) -> bool:
+    # This is slow to import, and few environments have such a requirement.
+    from packaging.requirements import Requirement
+
+    return VERSION not in Requirement(requirement).specifier

@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent import futures
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -146,6 +145,7 @@ def _update_requirements(changes: list[Change]) -> None:
                 name
                 for name in requirements.ONCE_INSTALLED
                 for other in changes
+                if name in other.after
                 if f"from {name} import" in other.after or f"import {name}" in other.after
                 if other.path.is_relative_to(change.path.parent)
             ]
@@ -174,7 +174,9 @@ def _run(groups: list[_Group], options: Options, auditing: bool) -> Iterator[_Re
         _start_worker(*work)
         yield from map(_process, range(len(groups)))
         return
-    with futures.ProcessPoolExecutor(
+    from concurrent.futures import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(
         min(len(groups), os.cpu_count() or 1), initializer=_start_worker, initargs=work
     ) as pool:
         yield from pool.map(_process, range(len(groups)))

@@ -4,7 +4,7 @@ import functools
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from importlib import resources
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -70,7 +70,7 @@ class Generation:
     """One version of a2a-sdk. Its symbols are known by their bare names."""
 
     def __init__(self, filename: str) -> None:
-        recorded = json.loads((resources.files(__package__) / filename).read_bytes())
+        recorded = json.loads(Path(__file__).with_name(filename).read_bytes())
         self.version: str = recorded["version"]
         self.modules: Mapping[str, list[str]] = recorded["modules"]
         self._recorded: Mapping[str, Any] = recorded["symbols"]
