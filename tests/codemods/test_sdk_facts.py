@@ -35,6 +35,12 @@ def test_every_rename_leads_from_an_old_name_to_a_new_one():
     ] == []
 
 
+def test_the_search_for_support_definitions_finds_what_parsing_does():
+    files = sorted((ROOT / "codemods" / "a2a_codemods" / "runtime").glob("*.py"))
+    parsed = [name for file in files for name in support._read(file.read_text("utf-8"))[0]]
+    assert list(support._homes()) == parsed
+
+
 def test_each_support_definition_stands_on_its_own(tmp_path, on_new_sdk):
     modules = {name: support.render([name], versions=["1.0"]) for name in support.available()}
     for name, code in modules.items():

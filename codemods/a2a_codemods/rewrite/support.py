@@ -8,13 +8,14 @@ import sys
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib import resources
+from pathlib import Path
 
 from a2a_codemods.rewrite.layout import from_import, name_order
 
 _HEADER = (
     '"""Helpers for a2a-sdk 1.x, written by a2a-codemod. This file is yours to keep and edit."""'
 )
+_DEFINED = re.compile(r"\n(?:async def |def |class |(?=\w+(?::| =)))(\w+)")
 
 
 @dataclass(frozen=True)
@@ -61,28 +62,37 @@ def _name_of(node: ast.stmt) -> str | None:
 
 
 @functools.cache
-def _runtime() -> tuple[dict[str, _Definition], dict[str, _Import]]:
-    folder = resources.files("a2a_codemods") / "runtime"
-    files = sorted((f for f in folder.iterdir() if f.name.endswith(".py")), key=lambda f: f.name)
-    return _read("\n".join(file.read_text(encoding="utf-8") for file in files))
+def _homes() -> dict[str, str]:
+    """The source of the `runtime` module that defines each name. Few of them need parsing."""
+    files = sorted((Path(__file__).parent.parent / "runtime").glob("*.py"))
+    sources = (file.read_text(encoding="utf-8") for file in files)
+    return {name: source for source in sources for name in _DEFINED.findall(source)}
+
+
+_read_ours = functools.cache(_read)
+
+
+def _ours(name: str) -> _Definition:
+    return _read_ours(_homes()[name])[0][name]
 
 
 def available() -> list[str]:
     """The names that migrated code can import from a support module."""
-    return [name for name in _runtime()[0] if not name.startswith("_")]
+    return [name for name in _homes() if not name.startswith("_")]
 
 
 def render(names: Iterable[str], existing: str = "", *, versions: Sequence[str]) -> str:
     """The support module for these names. What an earlier run wrote stays as it is."""
-    definitions, imports = _runtime()
     defined, imported = _read(existing)
     needed = _needed(names, defined) - defined.keys()
-    bodies = [definition.code for name, definition in definitions.items() if name in needed]
+    homes = {name: source for name, source in _homes().items() if name in needed}
+    bodies = [_ours(name).code for name in homes]
     if "SERVED_VERSIONS" in needed:
-        setting = definitions["SERVED_VERSIONS"].code
+        setting = _ours("SERVED_VERSIONS").code
         bodies[bodies.index(setting)] = re.sub(r"= .*", f"= {json.dumps(list(versions))}", setting)
     if not bodies:
         return existing
+    imports = {k: v for source in homes.values() for k, v in _read_ours(source)[1].items()}
     block = _import_block(imports[name] for name in needed & imports.keys() - imported.keys())
     lines = (existing or _HEADER).splitlines()
     head = [
@@ -97,10 +107,10 @@ def render(names: Iterable[str], existing: str = "", *, versions: Sequence[str])
 
 def altered(names: Iterable[str], source: str) -> Iterator[tuple[str, int]]:
     """The functions and classes that these names need and that differ from ours, with lines."""
-    ours, theirs = _runtime()[0], _read(source)[0]
-    for name in sorted(_needed(names, {}) & ours.keys() & theirs.keys()):
+    theirs = _read(source)[0]
+    for name in sorted(_needed(names, {}) & _homes().keys() & theirs.keys()):
         node = theirs[name].node
-        if hasattr(node, "name") and _meaning(node) != _meaning(ours[name].node):
+        if hasattr(node, "name") and _meaning(node) != _meaning(_ours(name).node):
             yield name, node.lineno
 
 
@@ -111,14 +121,13 @@ def _meaning(node: ast.stmt) -> str:
 
 def _needed(names: Iterable[str], defined: Container[str]) -> set[str]:
     """These names and what they use in turn, but for the uses of those that are defined."""
-    definitions = _runtime()[0]
     needed: set[str] = set()
     pending = list(names)
     while pending:
         if (name := pending.pop()) not in needed:
             needed.add(name)
-            if name in definitions and name not in defined:
-                pending += definitions[name].needs
+            if name in _homes() and name not in defined:
+                pending += _ours(name).needs
     return needed
 
 
