@@ -14,7 +14,7 @@ from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.library import SELF_FILLING
 from a2a_codemods.analysis.members import Members
 from a2a_codemods.analysis.narrowing import DOUBTED, TESTED, Environment, Narrowing
-from a2a_codemods.analysis.syntax import children, key_of, path_of, text_of
+from a2a_codemods.analysis.syntax import children, key_of, path_of, raw_text, text_of
 from a2a_codemods.analysis.values import (
     ATTRIBUTES,
     BOOL,
@@ -106,7 +106,7 @@ class Expressions:
                 self.modules.load(unread.path)
             return self._narrowed(node, self.members.attribute(owner, node.attr.value, node))
         if type(node) is cst.SimpleString:
-            text = wire.string(self.facts, node, node.raw_value)
+            text = wire.string(self.facts, node, raw_text(node))
             return text | NOT_JSON if node.value[0] in "bB" else text
         if type(node) is cst.Call:
             self.evaluate(node.func)

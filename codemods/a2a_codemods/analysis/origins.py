@@ -14,12 +14,8 @@ from a2a_codemods.analysis.uses import is_mutated, is_written
 
 
 def _mentions(facts: Facts, variable: cst.Name, scope: cst.CSTNode) -> list[cst.Name]:
-    index = facts.index
-    return [
-        name
-        for name in index.find(scope, cst.Name)
-        if name.value == variable.value and index.field(name) not in ("attr", "keyword")
-    ]
+    names = facts.index.named(scope, variable.value)
+    return [name for name in names if facts.index.field(name) not in ("attr", "keyword")]
 
 
 def last_store(facts: Facts, variable: cst.Name) -> cst.Name | None:
@@ -36,7 +32,7 @@ def reaching_stores(facts: Facts, variable: cst.Name) -> list[cst.Name]:
         stores = [
             name
             for name in _mentions(facts, variable, scope)
-            if is_written(facts, name) or isinstance(index.parent(name), cst.Param)
+            if is_written(facts, name) or type(index.parent(name)) is cst.Param
         ]
         # A comprehension's variable comes after its use, and is seen nowhere else.
         for store in reversed(stores):

@@ -37,7 +37,7 @@ def children(node: cst.CSTNode) -> list[tuple[str, cst.CSTNode]]:
     for field in code_fields(type(node)):
         if (value := getattr(node, field)) is None:
             continue
-        if isinstance(value, _SEQUENCES):
+        if type(value) in _SEQUENCES:
             for item in value:
                 found.append((field, item))
         elif hasattr(value, "with_changes"):
@@ -70,19 +70,25 @@ class Index:
     def __init__(self) -> None:
         self.places: dict[cst.CSTNode, Place] = {}
         self._ends: dict[cst.CSTNode, int] = {}
-        self._by_class: dict[type, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+        # The nodes of each class, and the names of each spelling, beside their orders.
+        self._listed: dict[type | str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
 
     def add(self, root: cst.CSTNode) -> None:
-        places, by_class = self.places, self._by_class
+        places, listed = self.places, self._listed
 
         def visit(node: cst.CSTNode, parent: cst.CSTNode, field: str) -> None:
             order = len(places)
             places[node] = Place(parent, field, order)
-            orders, nodes = by_class[type(node)]
+            orders, nodes = listed[type(node)]
             orders.append(order)
             nodes.append(node)
-            for name, child in children(node):
-                visit(child, node, name)
+            if type(node) is cst.Name:
+                orders, nodes = listed[node.value]
+                orders.append(order)
+                nodes.append(node)
+            else:
+                for name, child in children(node):
+                    visit(child, node, name)
 
         visit(root, root, "")
 
@@ -95,7 +101,14 @@ class Index:
 
     def find(self, root: cst.CSTNode, node_type: type[Node]) -> list[Node]:
         """The nodes of one class within a node, found without walking it."""
-        orders, nodes = self._by_class[node_type]
+        return self._within(root, node_type)
+
+    def named(self, root: cst.CSTNode, spelling: str) -> list[cst.Name]:
+        """The names of one spelling within a node, those of attributes and keywords included."""
+        return self._within(root, spelling)
+
+    def _within(self, root: cst.CSTNode, key: type | str) -> list[Any]:
+        orders, nodes = self._listed[key]
         return nodes[bisect_left(orders, self.order(root)) : bisect_right(orders, self.end(root))]
 
     def parent(self, node: cst.CSTNode) -> cst.CSTNode:
@@ -114,7 +127,11 @@ class Index:
             yield (node := parent)
 
     def enclosing(self, node: cst.CSTNode, node_type: type[Node]) -> Node | None:
-        return next((n for n in self.lineage(node) if type(n) is node_type), None)
+        while type(node) is not node_type:
+            if (parent := self.places[node].parent) is node:
+                return None
+            node = parent
+        return node
 
     def climb(self, node: cst.CSTNode, *through: type[cst.CSTNode]) -> cst.CSTNode:
         """The outermost node that can be reached by going up through only these classes."""
@@ -131,15 +148,15 @@ class Index:
 
     def call_taking(self, node: cst.CSTNode) -> cst.Call | None:
         """The call that has this expression as an argument."""
-        argument = self.parent(node)
-        if isinstance(argument, cst.Arg) and isinstance(call := self.parent(argument), cst.Call):
+        argument = self.places[node].parent
+        if type(argument) is cst.Arg and type(call := self.parent(argument)) is cst.Call:
             return call
         return None
 
     def method_call_on(self, node: cst.CSTNode) -> tuple[str, cst.Call] | None:
         """For the `x` of `x.name(...)`: the name and the call."""
         attribute = self.parent(node)
-        if isinstance(attribute, cst.Attribute) and self.field(attribute) == "func":
+        if type(attribute) is cst.Attribute and self.field(attribute) == "func":
             return attribute.attr.value, cst.ensure_type(self.parent(attribute), cst.Call)
         return None
 
@@ -164,7 +181,7 @@ def path_of(node: cst.CSTNode) -> str | None:
 
 def base_of(node: cst.BaseExpression) -> cst.BaseExpression:
     """The `a` of `a.b[0].c`."""
-    while isinstance(node, cst.Attribute | cst.Subscript):
+    while type(node) is cst.Attribute or type(node) is cst.Subscript:
         node = node.value
     return node
 
@@ -175,12 +192,18 @@ def key_of(node: cst.Subscript) -> cst.BaseExpression | None:
     return index.value if len(node.slice) == 1 and isinstance(index, cst.Index) else None
 
 
+def raw_text(node: cst.SimpleString) -> str:
+    """What stands between the quotes. libcst's `raw_value` is several times slower."""
+    quoted = node.value.lstrip("bBrRuU")
+    return quoted[3:-3] if quoted.startswith(('"""', "'''")) else quoted[1:-1]
+
+
 @functools.lru_cache(maxsize=4096)
 def text_of(node: cst.CSTNode | None) -> str | None:
     """The value of a string literal."""
     if type(node) is not cst.SimpleString:
         return None
-    value = node.evaluated_value if "\\" in node.value else node.raw_value
+    value = node.evaluated_value if "\\" in node.value else raw_text(node)
     return value if isinstance(value, str) and "b" not in node.prefix else None
 
 

@@ -79,9 +79,9 @@ def outermost(facts: Facts, node: cst.CSTNode) -> cst.CSTNode:
 
 def is_written(facts: Facts, node: cst.CSTNode) -> bool:
     parent, field, _ = facts.index.places[node]
-    if isinstance(parent, cst.Element):
+    if type(parent) is cst.Element:
         return is_written(facts, facts.index.parent(parent))
-    return field == "target" or isinstance(parent, cst.AsName)
+    return field == "target" or type(parent) is cst.AsName
 
 
 def is_tested(facts: Facts, node: cst.CSTNode) -> bool:

@@ -7,6 +7,7 @@ from a2a_codemods.analysis.syntax import (
     keyed_values,
     method_name,
     name_arguments,
+    raw_text,
     receiver,
     text_of,
 )
@@ -289,7 +290,7 @@ def asserted_update(node: cst.Call, file: File) -> str | None:
 @RULE.on(cst.SimpleString, anywhere=True)
 def recorded_final(node: cst.SimpleString, file: File) -> None:
     """`call_args.kwargs["final"]`, or the same with `get`."""
-    if node.raw_value != "final":
+    if raw_text(node) != "final":
         return
     call = file.index.call_taking(node)
     item = file.index.enclosing(node, cst.Subscript)

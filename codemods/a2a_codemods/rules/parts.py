@@ -146,6 +146,10 @@ def assign(node: cst.Assign, file: File) -> str | None:
 def _holders_of_old_value(file: File, node: cst.Assign, target: cst.Attribute) -> list[str]:
     """The variables that were read from here, are used afterwards, and are now the part itself."""
     index, lineage = file.index, list(file.index.lineage(node))
+    alike = map(index.parent, index.named(lineage[-1], target.attr.value))
+    values = (other for other in alike if index.field(other) == "value")
+    if not any(type(index.parent(value)) in (cst.Assign, cst.AnnAssign) for value in values):
+        return []
     names = index.find(index.scope(node), cst.Name)
     later = (name for name in names if index.order(name) > index.end(node))
     reads = (n for n in later if index.field(n) not in ("attr", "keyword", "target"))

@@ -6,7 +6,7 @@ import libcst as cst
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.servers import canned_replies
-from a2a_codemods.analysis.syntax import is_name, keyed_values, method_name, text_of
+from a2a_codemods.analysis.syntax import is_name, keyed_values, method_name, raw_text, text_of
 from a2a_codemods.analysis.uses import compared_with, is_logged, is_serialized, is_shown
 from a2a_codemods.analysis.values import Text, Value, Wire, pick
 from a2a_codemods.idioms.calls import survey_servers
@@ -243,7 +243,7 @@ def planned(node: cst.BaseExpression, file: File) -> Replacement:
 @RULE.on(cst.SimpleString, anywhere=True)
 def respelled_literal(node: cst.SimpleString, file: File) -> str | None:
     """A header's name or a state's, which follows the project's clients if they all migrate."""
-    new = _RESPELLED.get(node.raw_value.lower())
+    new = _RESPELLED.get(raw_text(node).lower())
     if not new:
         return None
     plan = file.job.derive(make_plan)
