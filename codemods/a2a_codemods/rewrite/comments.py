@@ -53,7 +53,8 @@ def _lost_comments(
     file: "File", original: cst.SimpleStatementLine, results: Sequence[cst.CSTNode]
 ) -> list[str]:
     """The comments that went with a dropped argument, or with the whole line."""
-    if not (found := layout.comments_in(file.raw(original.with_changes(leading_lines=())))):
+    parts = map(file.raw, (*original.body, original.trailing_whitespace))
+    if not (found := layout.comments_in("".join(parts))):
         return []
     kept = "".join(map(file.raw, results))
     return [comment for comment in found if comment not in kept]

@@ -40,6 +40,7 @@ class File:
         self.names = Names(job.facts, module, support_module)
         # Expressions that a rule for the code around them has already accounted for.
         self.settled: set[cst.CSTNode] = set()
+        self._config = module.tree.config_for_parsing
         self._done: dict[cst.CSTNode, list[cst.CSTNode]] = {}
         self._texts: dict[cst.CSTNode, str] = {}
         self._turns: list[_Turn] = []
@@ -111,7 +112,7 @@ class File:
         return layout.bracketed(opening, items, closing, self.indent)
 
     def statement(self, code: str) -> cst.BaseStatement:
-        return cst.parse_statement(code, self.module.tree.config_for_parsing)
+        return cst.parse_statement(code, self._config)
 
     # The migrated source of other nodes
 
@@ -229,7 +230,7 @@ class File:
         return results
 
     def _parse_statements(self, code: str) -> list[cst.CSTNode]:
-        lines = cst.parse_module(code, self.module.tree.config_for_parsing).body
+        lines = cst.parse_module(code, self._config).body
         return [
             each for line in lines for each in cst.ensure_type(line, cst.SimpleStatementLine).body
         ]
@@ -238,7 +239,7 @@ class File:
         is_multiline = "\n" in code
         code = layout.reindent(code, self.margin(instead_of)) if is_multiline else code
         # The parentheses let the code span lines. They stay only if it needs them for that.
-        enclosed = cst.parse_expression(f"({code})", self.module.tree.config_for_parsing)
+        enclosed = cst.parse_expression(f"({code})", self._config)
         if layout.always_parenthesized(enclosed) and len(enclosed.lpar) == 1:
             return enclosed
         bare = enclosed.with_changes(lpar=enclosed.lpar[1:], rpar=enclosed.rpar[:-1])

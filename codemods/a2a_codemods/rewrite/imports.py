@@ -1,12 +1,13 @@
 """Brings a rewritten module's imports in line with the names that it now uses."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 import libcst as cst
 
-from a2a_codemods.analysis.syntax import Node, children, code_fields, text_of
+from a2a_codemods.analysis.syntax import Node, children, code_fields, find, text_of
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.file import File
@@ -39,7 +40,7 @@ _IDENTIFIER = re.compile(r"[^\W\d]\w*")
 def tidy(file: File, tree: cst.Module, *, repair: bool) -> tuple[cst.Module, set[str]]:
     """The module with its imports corrected, and the support names that it imports."""
     plan = _Plan(file, tree, repair)
-    return plan.apply(tree), plan.support_names
+    return plan.apply(), plan.support_names
 
 
 def is_broken(module: str, name: str | None) -> bool:
@@ -51,21 +52,17 @@ def is_broken(module: str, name: str | None) -> bool:
 
 def _used_names(tree: cst.Module) -> set[str]:
     used: set[str] = set()
-    pending: list[tuple[cst.CSTNode, bool]] = [(tree, False)]
-    while pending:
-        node, names_in_strings = pending.pop()
-        if type(node) is cst.Name:
-            used.add(node.value)
-        elif type(node) is cst.SimpleString:
-            used.update(_IDENTIFIER.findall(text_of(node) or "") if names_in_strings else ())
-        elif type(node) not in (cst.Import, cst.ImportFrom):
-            if type(node) is cst.Annotation or (type(node) is cst.Assign and _assigns_all(node)):
-                names_in_strings = True
-            pending += [
-                (child, names_in_strings)
-                for field, child in children(node)
-                if field not in ("attr", "keyword", "target") or type(child) is not cst.Name
-            ]
+    pending: list[cst.CSTNode] = [tree]
+    for node in pending:
+        if type(node) is cst.Annotation or (type(node) is cst.Assign and _assigns_all(node)):
+            for string in find(node, cst.SimpleString):
+                used.update(_IDENTIFIER.findall(text_of(string) or ""))
+        for field, child in children(node):
+            if type(child) is cst.Name:
+                if field not in ("attr", "keyword", "target"):
+                    used.add(child.value)
+            elif type(child) not in (cst.Import, cst.ImportFrom):
+                pending.append(child)
     return used
 
 
@@ -83,17 +80,7 @@ class _Plan:
         self.removed: set[cst.ImportAlias] = set()
         self.added: dict[cst.CSTNode, list[Import]] = defaultdict(list)
         self.todos: dict[cst.CSTNode, list[str]] = defaultdict(list)
-        self.used = _used_names(tree)
-        names = file.module.nodes(cst.Name)
-        unused = {binding.imported.local for binding in self.names.bindings} - self.used
-        # The imported names that only the rewriting has left without a use.
-        self.orphans = {
-            name.value
-            for name in names
-            if name.value in unused
-            and file.facts.type_of(name)
-            and not is_written(file.facts, name)
-        }
+        self.tree = tree
         for binding in self.names.bindings if repair else ():
             self._review(binding)
         for wanted, anchor in self.names.wanted:
@@ -101,6 +88,18 @@ class _Plan:
                 self.added[anchor].append(wanted)
         added = [wanted for group in self.added.values() for wanted in group]
         self.support_names = {w.name or "" for w in added if w.module == self.names.support_module}
+
+    @functools.cached_property
+    def used(self) -> set[str]:
+        return _used_names(self.tree)
+
+    def _is_orphan(self, local: str) -> bool:
+        """Whether only the rewriting has left an imported name without a use."""
+        facts, original = self.file.facts, self.file.module.tree
+        if self.tree is original or local in self.used:
+            return False
+        names = facts.index.named(original, local)
+        return any(facts.type_of(name) and not is_written(facts, name) for name in names)
 
     def _is_covered(self, wanted: Import, anchor: cst.CSTNode) -> bool:
         """Whether the same import is already planned where this place can see it."""
@@ -117,13 +116,12 @@ class _Plan:
         module, name, local = binding.imported
         facts, path = self.file.facts, self.file.module.scope.path
         symbol = facts.symbol(binding.alias)
-        is_used = local in self.used
         is_exported = path.name == "__init__.py" or (path, local) in facts.imported
         if symbol and changes.successor(symbol) != symbol:
             comes_from_elsewhere = any(wanted.local == local for wanted, _ in self.names.wanted)
-            is_obsolete = comes_from_elsewhere or not is_used
+            is_obsolete = comes_from_elsewhere or local not in self.used
         else:
-            is_obsolete = local in self.orphans and not is_exported and not self._is_patched(local)
+            is_obsolete = self._is_orphan(local) and not is_exported and not self._is_patched(local)
         if not import_in(binding.line):
             # It shares its line with other code, and is not worth taking apart.
             if is_broken(module, name):
@@ -131,12 +129,12 @@ class _Plan:
         elif is_obsolete:
             self.removed.add(binding.alias)
         elif is_broken(module, name):
-            self._relocate(binding, is_needed=is_used or is_exported or not name)
+            self._relocate(binding, is_needed=local in self.used or is_exported or not name)
 
     def _is_patched(self, name: str) -> bool:
         """Whether some test patches this name in the module, and so needs it to be there."""
         target = f".{self.file.module.scope.path.stem}.{name}"
-        strings = self.file.facts.everywhere(cst.SimpleString)
+        strings = (s for s in self.file.facts.everywhere(cst.SimpleString) if name in s.value)
         return any(f".{string.raw_value}".endswith(target) for string in strings)
 
     def _relocate(self, binding: Binding, *, is_needed: bool) -> None:
@@ -157,14 +155,14 @@ class _Plan:
         else:
             self.todos[binding.line].append(f"{module}.{name}" if name else module)
 
-    def apply(self, tree: cst.Module) -> cst.Module:
+    def apply(self) -> cst.Module:
         lines = {b.line for b in self.names.bindings if b.alias in self.removed}
         self.originals = {
             result: original
             for original in {*lines, *self.added, *self.todos}
             for result in self.file.rewrite(original)[:1]
         }
-        return cst.ensure_type(self._within(tree), cst.Module) if self.originals else tree
+        return cst.ensure_type(self._within(self.tree), cst.Module) if self.originals else self.tree
 
     def _within(self, node: cst.CSTNode) -> cst.CSTNode:
         """Apply the plan to the blocks of a statement."""

@@ -37,31 +37,27 @@ class Job:
         self.serve_0_3 = "0.3" in versions
         self.near_a2a = _near_a2a(facts)
         self._rules = rules
-        self._handlers: dict[tuple[type, bool], list[tuple[Rule, Handler]]] = {}
+        self.handlers = functools.cache(self._find_handlers)
         self._derived: dict[Callable[[Job], Any], Any] = {}
 
     def is_near(self, node: cst.CSTNode) -> bool:
         """Rules put values into slots as they go, which brings those near too."""
         return node in self.near_a2a or node in self.facts.slots
 
-    def handlers(self, node_type: type, is_near: bool) -> list[tuple[Rule, Handler]]:
-        if (node_type, is_near) not in self._handlers:
-            classes = set(node_type.__mro__)
-            self._handlers[node_type, is_near] = [
-                (rule, handler)
-                for rule in self._rules
-                for wanted, handler, anywhere in rule.handlers
-                if (is_near or anywhere) and not classes.isdisjoint(wanted)
-            ]
-        return self._handlers[node_type, is_near]
+    def _find_handlers(self, node_type: type, is_near: bool) -> list[tuple[Rule, Handler]]:
+        classes = set(node_type.__mro__)
+        return [
+            (rule, handler)
+            for rule in self._rules
+            for wanted, handler, anywhere in rule.handlers
+            if (is_near or anywhere) and not classes.isdisjoint(wanted)
+        ]
 
     def typed(self) -> Iterator[tuple[cst.CSTNode, Type]]:
         """The expressions that are or hold something of A2A's, in the order of the source."""
         types = self.facts.types
-        nodes = (node for node in self.near_a2a if node in types)
-        for node in sorted(nodes, key=self.facts.index.order):
-            if not isinstance(node, cst.ImportAlias):
-                yield node, types[node]
+        nodes = (n for n in self.near_a2a if n in types and type(n) is not cst.ImportAlias)
+        return ((node, types[node]) for node in sorted(nodes, key=self.facts.index.order))
 
     def derive(self, survey: "Callable[[Job], Derived]") -> Derived:
         """The result of a survey of the whole project, which is made only once."""
