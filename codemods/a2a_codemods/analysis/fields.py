@@ -1,11 +1,12 @@
 """Which SDK field an attribute expression reads, and what became of it."""
 
+import functools
 from dataclasses import dataclass
 
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.values import FOREIGN, Instance, pick
+from a2a_codemods.analysis.values import FOREIGN, Instance, Type, pick, sdk_names
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD, Field
 
@@ -70,12 +71,19 @@ def field_access(facts: Facts, node: cst.CSTNode | None) -> Access | None:
 
 
 def possible_access(facts: Facts, node: cst.CSTNode | None) -> Access | None:
-    if type(node) is not cst.Attribute or not (classes := facts.classes(node.value)):
+    if type(node) is not cst.Attribute or not (owner := facts.type_of(node.value)):
         return None
+    return _access(owner, node.attr.value)
+
+
+# Most rules ask this about every attribute.
+@functools.lru_cache(maxsize=1024)
+def _access(type_: Type, spelling: str) -> Access | None:
+    classes = sdk_names(type_)
     if "A2AClientError" in classes:
         # Whoever catches the base class may read what only its subclasses have.
         classes = classes | changes.CLIENT_ERRORS
-    found = {owner: OLD[owner].field_named(node.attr.value) for owner in unwrapped(classes)}
+    found = {owner: OLD[owner].field_named(spelling) for owner in unwrapped(classes)}
     owners = frozenset(owner for owner, name in found.items() if name)
     return Access(owners, found[min(owners)] or "") if owners else None
 

@@ -4,6 +4,8 @@ A mock cannot do that on 1.x: constructors reject it and its HasField is always 
 only carries field values can be replaced by a real message, so it is given the model's type.
 """
 
+import functools
+
 import libcst as cst
 
 from a2a_codemods.analysis.annotations import sdk_type
@@ -68,7 +70,7 @@ def expect(facts: Facts, actual: Type, declared: Type, depth: int = 2) -> None:
         # These stay mocks, but their methods go by the client's names.
         for mock in pick(actual, Mock):
             facts.write(mock, STANDS_FOR, frozenset(map(Sdk, clients)))
-    models = {name for name in sdk_names(declared) if OLD[name].kind == "model"}
+    models = frozenset(name for name in sdk_names(declared) if OLD[name].kind == "model")
     if len({changes.successor(name) for name in models}) == 1:
         for mock in pick(actual, Mock):
             spec = spec_of(mock.node)
@@ -96,10 +98,11 @@ def note_assignment(facts: Facts, target: cst.Attribute, given: Type) -> None:
         expect(facts, facts.type_of(inner), only(Sdk("Part" if is_part else "JSONRPCResponse")))
 
 
-def _only_holds(facts: Facts, mock: Mock, models: set[str]) -> bool:
+@functools.lru_cache(maxsize=256)
+def _only_holds(facts: Facts, mock: Mock, models: frozenset[str]) -> bool:
     """Whether the test does nothing with this mock but set and read the model's fields."""
     if models & changes.PARTS:
-        models = set(changes.PARTS)
+        models = frozenset(changes.PARTS)
     fields = {name for model in models for name in OLD[model].fields}
     used = {arg.keyword.value for arg in mock.node.args if arg.keyword} - set(SPEC_KEYWORDS)
     assignment = facts.index.parent(mock.node)

@@ -1,5 +1,7 @@
 """States and roles, which are now integers."""
 
+import functools
+
 import libcst as cst
 
 from a2a_codemods.analysis.values import BOOL, NUMBER, Box, Sdk, Type, has, pick, sdk_names
@@ -20,6 +22,7 @@ def enum_function(file: File, enum: str, pattern: str) -> str:
     return file.support(pattern.format("state" if enum == "TaskState" else "role"))
 
 
+@functools.lru_cache(maxsize=1024)
 def int_enum(type_: Type) -> str | None:
     """The enum, among those that became integers, that a value of this type may belong to."""
     return min(sdk_names(type_) & changes.INT_ENUMS.keys(), default=None)

@@ -379,6 +379,8 @@ def other_uses(plan: Plan, claimed: Mapping[Value, set[Client]]) -> None:
     for node, type_ in list(facts.types.items()):
         if not has(type_, Box, Text) or isinstance(node, cst.ImportAlias):
             continue
+        if facts.contents(type_).isdisjoint(claimed):
+            continue
         call, parent = facts.index.call_taking(node), facts.index.parent(node)
         goes_to_sdk = call is not None and bool(facts.symbol(call.func) or facts.sdk_method(call))
         is_printed = is_shown(facts, node) and not is_diagnostic(facts, node)

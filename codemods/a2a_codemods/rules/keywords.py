@@ -45,13 +45,13 @@ _SPECIAL = {"data", "history_length"}
 def _model_taking(facts: Facts, node: cst.CSTNode) -> str:
     """The model that this value is the keywords of, or ""."""
     call = facts.index.call_taking(node)
-    if not call or "ValidationError" in handlers_around(facts, call):
+    if call and method_name(call) == "model_validate":
+        model = facts.symbol(receiver(call))
+    elif call and cst.ensure_type(facts.index.parent(node), cst.Arg).star:
+        model = facts.symbol(call.func)
+    else:
         return ""
-    if method_name(call) == "model_validate":
-        return facts.symbol(receiver(call))
-    return (
-        facts.symbol(call.func) if cst.ensure_type(facts.index.parent(node), cst.Arg).star else ""
-    )
+    return "" if "ValidationError" in handlers_around(facts, call) else model
 
 
 def _is_plain_field(model: str, key: str) -> bool:
