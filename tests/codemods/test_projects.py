@@ -60,7 +60,8 @@ def test_fixtures_and_patch_strings_follow_the_code(project, codemod):
     )
     codemod(".")
     test = (root / "tests/test_agent.py").read_text()
-    assert test.count('new_task_from_user_message"') == 2
+    assert test.count('submitted_task"') == 2
+    assert "import submitted_task" in (root / "src/app/agent.py").read_text()
     assert "card.supported_interfaces[0].url" in test
 
 

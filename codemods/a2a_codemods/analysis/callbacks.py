@@ -9,7 +9,7 @@ from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.library import WIDEST_ROW
 from a2a_codemods.analysis.members import Members
 from a2a_codemods.analysis.syntax import argument, keyed_values, parameters_of
-from a2a_codemods.analysis.values import GIVEN, Function, Type, only, pick, sdk_names
+from a2a_codemods.analysis.values import GIVEN, Function, Sdk, Type, boxes, only, pick, sdk_names
 from a2a_codemods.sdk.facts import OLD
 
 
@@ -33,9 +33,18 @@ def call_back(
         named = {a.keyword.value: a.value for a in rest if a.keyword}
         if packed := facts.type_of(argument(call, None, "args")):
             given, named = [members.item(packed, at) for at in range(WIDEST_ROW)], {}
+        elif len(given) == 1 and boxes(given[0], "tuple"):
+            # `schedule(function, (a, b))` may unpack it. A state must not get through unseen.
+            apply(
+                only(*functions), [_enums(members.item(given[0], at)) for at in range(WIDEST_ROW)]
+            )
         named |= keyed_values(argument(call, None, "kwargs"))
         apply(only(*functions), given)
         for function in functions:
             assert isinstance(function.scope.node, cst.FunctionDef | cst.Lambda)
             for parameter in parameters_of(function.scope.node):
                 facts.write(parameter, GIVEN, facts.type_of(named.get(parameter.name.value)))
+
+
+def _enums(type_: Type) -> Type:
+    return only(*(value for value in pick(type_, Sdk) if OLD[value.name].kind == "enum"))

@@ -18,6 +18,7 @@ from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import (
     ANYTHING,
     DECLARED,
+    FOREIGN,
     GIVEN,
     ITEMS,
     Box,
@@ -67,6 +68,27 @@ def is_open_parameter(facts: Facts, node: cst.CSTNode) -> bool:
     stores = reaching_stores(facts, node) if isinstance(node, cst.Name) else []
     is_parameter = any(isinstance(facts.index.parent(store), cst.Param) for store in stores)
     return is_parameter and not is_certain(facts, node)
+
+
+def has_unseen_arguments(facts: Facts, variable: cst.Name) -> bool:
+    """Whether the project itself gives this parameter something that flow could not follow."""
+    store = last_store(facts, variable)
+    if not store or not isinstance(parameter := facts.index.parent(store), cst.Param):
+        return False
+    given = (facts.type_of(value) for value, to in facts.parameters.items() if to is parameter)
+    if any(not type_ - FOREIGN - ANYTHING for type_ in given):
+        return True
+    return is_called_unseen(facts, facts.index.parent(facts.index.parent(parameter)))
+
+
+def is_called_unseen(facts: Facts, function: cst.CSTNode | None) -> bool:
+    """Whether the project hands a function to a library, or looks it up by its name."""
+    mentions = _mentions(facts)[function.name.value] if type(function) is cst.FunctionDef else []
+    return any(
+        isinstance(mention, cst.SimpleString)
+        or facts.index.call_taking(mention) in facts.unfollowed
+        for mention in mentions
+    )
 
 
 class _Proof:

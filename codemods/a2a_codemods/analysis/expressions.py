@@ -320,6 +320,9 @@ class Expressions:
             return self.facts.box("alias", node, self.annotations.read(node))
         for element in node.slice:
             self.evaluate_within(element)
+        if has(owner, Class) and self.facts.index.field(node) == "func":
+            # `Repository[Task](...)` calls the class itself.
+            return only(*pick(owner, Class))
         if (key := key_of(node)) is None:
             sliceable = self.facts.box("list", node, self.facts.iterate(owner))
             return sliceable if pick(owner, Box) else owner - NONE

@@ -16,6 +16,7 @@ from a2a_codemods.analysis.values import (
     BASES,
     ITEMS,
     KEYS,
+    NONE,
     RETURNS,
     UNKEYED,
     UNKNOWN,
@@ -256,8 +257,13 @@ class Facts:
         return type(node) is cst.Call and self.external(node.func) in dotted
 
     def sdk_method(self, call: cst.Call) -> Method | None:
-        """The SDK method that a call of the form `x.name(...)` runs."""
-        methods = pick(self.type_of(call.func), Method) if type(call.func) is cst.Attribute else ()
+        """The SDK method that `x.name(...)` runs, or the updater's that a variable holds."""
+        callee = self.type_of(call.func)
+        methods = pick(callee, Method)
+        if methods and type(call.func) is not cst.Attribute:
+            # The rules for other classes' methods rewrite the receiver too.
+            is_sole = len(callee - NONE) == 1 and methods[0].owner == "TaskUpdater"
+            return methods[0] if is_sole else None
         return min(methods, key=lambda method: method.owner, default=None)
 
     def path(self, node: cst.CSTNode) -> Path:

@@ -5,6 +5,7 @@ import libcst as cst
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import (
     entries_of,
+    is_fully_keyed,
     items_of,
     method_name,
     receiver,
@@ -112,3 +113,27 @@ def _looped_texts(facts: Facts, source: cst.BaseExpression, *, in_pairs: bool) -
 def _texts(values: list[cst.BaseExpression]) -> set[str] | None:
     texts = [text for value in values if (text := text_of(value)) is not None]
     return set(texts) if len(texts) == len(values) else None
+
+
+def is_dict_literal(facts: Facts, node: cst.BaseExpression) -> bool:
+    return (isinstance(node, cst.Dict) or facts.calls(node, "dict")) and is_fully_keyed(node)
+
+
+def sole_use_value(facts: Facts, node: cst.BaseExpression | None) -> cst.BaseExpression | None:
+    """The expression, or what a variable was assigned if nothing else can read or change that."""
+    if not isinstance(node, cst.Name):
+        return node
+    value = assigned_value(facts, node)
+    scope = facts.index.scope(value)
+    if isinstance(scope, cst.Module) and (facts.path(value), node.value) in facts.imported:
+        return None
+    others = (name for name in _mentions(facts, node, scope) if name is not node)
+    return value if all(is_written(facts, name) for name in others) else None
+
+
+def written_dict(facts: Facts, spread: cst.BaseExpression) -> cst.Dict | cst.Call | None:
+    """The literal that is spread, if nothing else can read it or add to it."""
+    value = sole_use_value(facts, spread)
+    if isinstance(value, cst.Dict | cst.Call) and is_dict_literal(facts, value):
+        return value
+    return None

@@ -272,6 +272,8 @@ class Statements(Expressions):
             case cst.MatchMapping():
                 for entry in node.elements:
                     self._pattern(entry.pattern, self.members.item(subject, text_of(entry.key)))
+                if node.rest:
+                    self.bind(node.rest.value, subject - NONE)
             case cst.MatchValue():
                 self.evaluate(node.value)
         return subject

@@ -5,9 +5,16 @@ from collections.abc import Iterable
 
 import libcst as cst
 
-from a2a_codemods.analysis.syntax import is_name, items_of, method_name
-from a2a_codemods.analysis.uses import Use, handlers_around, is_written, outermost, use_of
-from a2a_codemods.analysis.values import Function, Instance, pick
+from a2a_codemods.analysis.syntax import is_name, items_of, method_name, text_of
+from a2a_codemods.analysis.uses import (
+    Use,
+    compared_with,
+    handlers_around,
+    is_written,
+    outermost,
+    use_of,
+)
+from a2a_codemods.analysis.values import NONE, Function, Instance, pick
 from a2a_codemods.rewrite.job import Job
 
 _CONSUMING_METHODS = ("join", "extend")
@@ -39,6 +46,29 @@ def needs_a_value(job: Job, node: cst.CSTNode, seen: frozenset[cst.CSTNode] = fr
     if all(read in needy or use in _TESTS for read, use in uses.items()):
         return True
     return start is not None and any(_always_follows(job, read, start) for read in needy)
+
+
+def is_none_unseen(job: Job, node: cst.CSTNode) -> bool:
+    """Whether this goes to a local variable whose reads cannot tell None from an empty value."""
+    facts, index = job.facts, job.facts.index
+    match index.parent(node):
+        case cst.Assign(targets=[cst.AssignTarget(target=cst.Name() as variable)]):
+            scope = facts.scopes[index.scope(variable)]
+        case _:
+            return False
+    if not isinstance(scope.node, cst.FunctionDef) or variable.value in scope.borrowed:
+        return False
+    reads = _variable_reads(job, variable)
+    return bool(reads) and all(_takes_empty_as_none(job, read) for read in reads)
+
+
+def _takes_empty_as_none(job: Job, read: cst.CSTNode) -> bool:
+    use, type_ = use_of(job.facts, read), job.facts.type_of(read)
+    if use is Use.COMPARED and text_of(compared_with(job.facts, read)):
+        return True
+    # Where None cannot reach, a test of truth has kept the empty value out as well.
+    is_guarded = bool(type_) and not type_ >= NONE and use is not Use.NONE_TESTED
+    return use in (Use.TESTED, Use.DEFAULTED) or is_guarded
 
 
 def _is_consumed(job: Job, node: cst.CSTNode) -> bool:

@@ -8,7 +8,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import items_of, text_of
-from a2a_codemods.analysis.uses import is_logged, is_shown, is_tested
+from a2a_codemods.analysis.uses import compared_with, is_logged, is_shown, is_tested
 from a2a_codemods.analysis.values import Wire, pick
 from a2a_codemods.idioms.finality import note_if_auth_is_asked
 from a2a_codemods.raw.plan import Edit
@@ -174,11 +174,19 @@ class Reading:
             return None
         if self.may_be_too_late and self._names_a_state:
             return self._through("v03_wording")
-        if "Json" in gives and not is_tested(self.facts, node):
+        if "Json" in gives and not self._takes_floats_as_whole:
             return self._through("whole_numbers")
         if key in ("state", "role") and ("TaskStatus" in self.shapes or self._is_event):
             return self._enum(vocabulary.STATES if key == "state" else vocabulary.ROLES)
         return None
+
+    @property
+    def _takes_floats_as_whole(self) -> bool:
+        """Whether the JSON, or an item of it, is only tested or compared, as 2.0 is like 2."""
+        index, item = self.facts.index, self.read.node
+        while isinstance(outer := index.parent(item), cst.Subscript) and outer.value is item:
+            item = outer
+        return is_tested(self.facts, item) or compared_with(self.facts, item) is not None
 
     def _through(self, function: str) -> PlacedEdit:
         node = self.read.node

@@ -117,7 +117,8 @@ class _Plan:
         facts, path = self.file.facts, self.file.module.scope.path
         symbol = facts.symbol(binding.alias)
         is_exported = path.name == "__init__.py" or (path, local) in facts.imported
-        if symbol and changes.successor(symbol) != symbol:
+        stand_ins = {w.local for w, _ in self.names.wanted if w.module == self.names.support_module}
+        if symbol and (changes.successor(symbol) != symbol or local in stand_ins):
             comes_from_elsewhere = any(wanted.local == local for wanted, _ in self.names.wanted)
             is_obsolete = comes_from_elsewhere or local not in self.used
         else:

@@ -1,6 +1,7 @@
 import libcst as cst
 
-from a2a_codemods.analysis.syntax import is_name
+from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.syntax import is_name, path_of
 from a2a_codemods.analysis.uses import is_tested
 from a2a_codemods.idioms.classes import negated
 from a2a_codemods.rewrite.file import File
@@ -76,11 +77,29 @@ def _guards_only_unwrapping(file: File, node: cst.If) -> bool:
     return False
 
 
+def _only_ensures_a_list(file: File, node: cst.If) -> bool:
+    """Whether this is `if task.history is None: task.history = []`. A message has all its lists."""
+    match node.test, node.body.body:
+        case (
+            cst.Comparison(subject, [cst.ComparisonTarget(cst.Is(), cst.Name("None"))])
+            | cst.UnaryOperation(cst.Not(), subject),
+            [cst.SimpleStatementLine([cst.Assign([target], cst.List(elements=[]))])],
+        ) if not node.orelse and path_of(subject) and path_of(subject) == path_of(target.target):
+            access = field_access(file.facts, subject)
+            has_comments = "#" in file.raw(node.body)
+            return bool(access and access.on_message and access.new) and not has_comments
+    return False
+
+
 @RULE.on(cst.If)
 def fold_statement(node: cst.If, file: File) -> Replacement:
     test = _settled(file, node.test)
     is_elif = file.index.field(node) == "orelse"
-    if test is None and not is_elif and _guards_only_unwrapping(file, node):
+    if (
+        test is None
+        and not is_elif
+        and (_guards_only_unwrapping(file, node) or _only_ensures_a_list(file, node))
+    ):
         return list(node.leading_lines)
     if test is None or not isinstance(node.body, cst.IndentedBlock):
         return None
@@ -92,3 +111,9 @@ def fold_statement(node: cst.If, file: File) -> Replacement:
     if not isinstance(taken, cst.IndentedBlock):
         return None if taken else []
     return [*node.leading_lines, *(result for line in taken.body for result in file.rewrite(line))]
+
+
+@RULE.on(cst.While)
+def fold_loop(node: cst.While, file: File) -> Replacement:
+    is_dead = _settled(file, node.test) is False and not node.orelse
+    return list(node.leading_lines) if is_dead else None

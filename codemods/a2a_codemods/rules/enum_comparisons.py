@@ -31,8 +31,12 @@ RULE = Rule(
 )
 
 
-def _without_value(file: File, node: cst.BaseExpression) -> cst.BaseExpression:
-    if isinstance(node, cst.Attribute) and node.attr.value == "value":
+def _without_value(
+    file: File, node: cst.BaseExpression, literals: list[cst.BaseExpression]
+) -> cst.BaseExpression:
+    # A member's name is its value, unless that has two words.
+    are_words = all((text_of(literal) or "").isalpha() for literal in literals)
+    if isinstance(node, cst.Attribute) and node.attr.value in ("value", *["name"] * are_words):
         return node.value if int_enum(file.facts.type_of(node.value)) else node
     return node
 
@@ -45,7 +49,7 @@ def with_literals(node: cst.Comparison, file: File) -> str | None:
     target = node.comparisons[0]
     for subject, other in ((node.left, target.comparator), (target.comparator, node.left)):
         literals = items_of(other) or [other]
-        spelled, subject = subject, _without_value(file, subject)
+        spelled, subject = subject, _without_value(file, subject, literals)
         type_ = file.facts.type_of(subject)
         held = (file.facts.iterate(type_) or type_) - NONE - ANYTHING
         enum = int_enum(held)

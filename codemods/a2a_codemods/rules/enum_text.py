@@ -1,5 +1,6 @@
 import libcst as cst
 
+from a2a_codemods.analysis.certainty import is_called_unseen
 from a2a_codemods.analysis.library import COLLECTORS, PASS_THROUGH, PICKERS
 from a2a_codemods.analysis.records import enum_values
 from a2a_codemods.analysis.syntax import (
@@ -134,7 +135,8 @@ def as_text(node: cst.BaseExpression, file: File) -> str | None:
         )
         other = text_of(compared_with(facts, outer))
         is_moot = other is not None and other not in OLD[enum].members.values()
-        if not is_moot and not any(_is_only_printed(file, parameter) for parameter in own):
+        is_converted = any(_is_only_printed(file, parameter) for parameter in own)
+        if not is_moot and (not is_converted or is_called_unseen(facts, function)):
             file.differs(node, f"a {enum} that reaches here is now a number; convert it earlier")
         return None
     if is_printed:

@@ -1,29 +1,25 @@
+import textwrap
+
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import (
-    argument,
     find,
     is_name,
     method_name,
     parameters_of,
-    path_of,
-    text_of,
 )
 from a2a_codemods.analysis.uses import handlers_around, is_written
 from a2a_codemods.analysis.values import is_vague
 from a2a_codemods.idioms.calls import call_arguments, construct, survey_servers
-from a2a_codemods.idioms.enums import constant_value
+from a2a_codemods.idioms.enums import enum_member
 from a2a_codemods.idioms.fields import assigned_field
-from a2a_codemods.idioms.finality import final_states
+from a2a_codemods.idioms.finality import EVENT, STATE_DECIDES, final_states, note_lost_flag
 from a2a_codemods.rewrite import comments
-from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
-from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW
-from a2a_translator import vocabulary
 
 RULE = Rule(
     id="executors",
@@ -42,101 +38,42 @@ RULE = Rule(
                 await updater.requires_input(final=True)
     """,
     after="""
-        from a2a.helpers import new_task_from_user_message
         from a2a.server.agent_execution import AgentExecutor
         from a2a.server.tasks import TaskUpdater
+        from a2a.types import Task, TaskState, TaskStatus
 
         class Asker(AgentExecutor):
             async def execute(self, context, event_queue):
                 if not context.current_task:
-                    await event_queue.enqueue_event(new_task_from_user_message(context.message))
+                    await event_queue.enqueue_event(Task(
+                        id=context.task_id,
+                        context_id=context.context_id,
+                        status=TaskStatus(state=TaskState.TASK_STATE_SUBMITTED),
+                        history=[context.message],
+                    ))
                 updater = TaskUpdater(event_queue, context.task_id, context.context_id)
                 await updater.requires_input()
     """,
 )
 
-_EVENT = "TaskStatusUpdateEvent"
-_STATE_DECIDES = "`final` is gone: only a terminal state or `input-required` is final now"
 _CATCH_AGENT_ERRORS = {"Exception", "A2AClientError", "A2AClientJSONRPCError"}
 _IMPLIED_STATES = {"requires_input": "input-required", "requires_auth": "auth-required"}
 
 
-def _drop_final(file: File, arguments: Arguments, state: cst.BaseExpression | str | None) -> None:
-    final, call = arguments.drop("final"), arguments.call
-    states = [state] if isinstance(state, str) else _states_in(file, state)
-    ending = [name for name in states if vocabulary.STATES[name] in vocabulary.FINAL_STATES]
-    going_on = [name for name in states if name not in ending]
-    if is_name(final, "True") and going_on:
-        file.differs(call, f"a stream ends when the executor returns, not at `{going_on[0]}`")
-    elif not final or is_name(final, "False"):
-        # Leaving the flag out is common, and matters only to code that goes on to read it.
-        is_read = file.job.derive(_reads_final)
-        if "input-required" in states and (final or is_read):
-            file.differs(call, "`input-required` is now always final, and ends the stream")
-        elif final and is_read and (ending or not states):
-            file.differs(call, _STATE_DECIDES)
-    elif not (is_name(final, "True") and ending):
-        file.differs(call, _STATE_DECIDES)
-
-
-def _reads_final(job: Job) -> bool:
-    facts = job.facts
-    accesses = (field_access(facts, node) for node in facts.everywhere(cst.Attribute))
-    return (
-        any(access and access.is_of(_EVENT, "final") for access in accesses)
-        or any(text_of(text) == "final" for text in facts.everywhere(cst.SimpleString))
-        or any(is_name(p.key, "final") for p in facts.everywhere(cst.MatchKeywordElement))
-    )
-
-
-def _states_in(file: File, node: cst.BaseExpression | None) -> list[str]:
-    """The states that a status or a state can be; none unless all of them are known."""
-    match node:
-        case None:
-            return []
-        case cst.Call() if file.facts.symbol(node.func) == "TaskStatus":
-            return _states_in(file, argument(node, None, "state"))
-        case cst.IfExp():
-            branches = [_states_in(file, branch) for branch in (node.body, node.orelse)]
-            return [*branches[0], *branches[1]] if all(branches) else []
-        case cst.Name():
-            return _states_in(file, _sole_value(file, node))
-    state = constant_value(file, node) or text_of(node) or ""
-    return [state] if state in vocabulary.STATES else []
-
-
-def _sole_value(file: File, variable: cst.Name) -> cst.BaseExpression | None:
-    """What a local variable was given, if it is given nothing else and its state is never set."""
-    index = file.index
-    scope = index.scope(variable)
-    stores = [
-        node
-        for node in (*index.find(scope, cst.Name), *index.find(scope, cst.Attribute))
-        if path_of(node) in (variable.value, f"{variable.value}.state")
-        and (is_written(file.facts, node) or index.field(node) == "name")
-    ]
-    if len(stores) != 1 or not isinstance(stores[0], cst.Name):
-        return None
-    assignment = index.parent(index.parent(stores[0]))
-    is_earlier = isinstance(assignment, cst.Assign) and index.end(assignment) < index.order(
-        variable
-    )
-    return cst.ensure_type(assignment, cst.Assign).value if is_earlier else None
-
-
 @RULE.on(cst.Call)
 def status_update(node: cst.Call, file: File) -> str | None:
-    if file.facts.symbol(node.func) == _EVENT:
+    if file.facts.symbol(node.func) == EVENT:
         arguments = call_arguments(file, node)
-        _drop_final(file, arguments, arguments["status"])
-        return construct(file, _EVENT, arguments)
+        note_lost_flag(file, node, arguments.drop("final"), arguments["status"])
+        return construct(file, EVENT, arguments)
     method = file.facts.sdk_method(node)
     if not method or method.owner != "TaskUpdater":
         return None
     if method.name not in {"update_status", *_IMPLIED_STATES}:
         return None
     arguments = call_arguments(file, node)
-    _drop_final(file, arguments, _IMPLIED_STATES.get(method.name) or arguments["state"])
+    state = _IMPLIED_STATES.get(method.name) or arguments["state"]
+    note_lost_flag(file, node, arguments.drop("final"), state)
     arguments.fit(list(NEW["TaskUpdater"].methods[method.name].parameters))
     return arguments.render()
 
@@ -144,7 +81,7 @@ def status_update(node: cst.Call, file: File) -> str | None:
 @RULE.on(cst.Attribute)
 def final(node: cst.Attribute, file: File) -> str | None:
     access = field_access(file.facts, node)
-    if not access or not access.is_of(_EVENT, "final") or is_written(file.facts, node):
+    if not access or not access.is_of(EVENT, "final") or is_written(file.facts, node):
         return None
     return f"{file.operand(node.value)}.status.state in {final_states(file, node)}"
 
@@ -153,7 +90,7 @@ def final(node: cst.Attribute, file: File) -> str | None:
 def set_final(node: cst.Assign, file: File) -> str | None:
     assigned = assigned_field(file, node)
     if assigned and assigned[1].name == "final":
-        file.differs(node, _STATE_DECIDES)
+        file.differs(node, STATE_DECIDES)
     return "" if assigned and assigned[1].name in ("final", "kind") else None
 
 
@@ -170,9 +107,16 @@ def task_first(node: cst.IndentedBlock, file: File) -> cst.IndentedBlock | None:
         file.manual(node, "under DefaultRequestHandler, enqueue a Task before the first update")
         return None
     _, context, queue = (parameter.name.value for parameter in parameters_of(function))
-    task = f"{file.sdk('new_task_from_user_message')}({context}.message)"
+    task = file.call(
+        file.sdk("Task"),
+        id=f"{context}.task_id",
+        context_id=f"{context}.context_id",
+        status=f"{file.sdk('TaskStatus')}(state={enum_member(file, 'TaskState', 'submitted')})",
+        history=f"[{context}.message]",
+    )
+    send = textwrap.indent(f"await {queue}.enqueue_event({task})", file.indent)
     body = [file.rewrite(line) for line in node.body]
-    first = f"if not {context}.current_task:\n{file.indent}await {queue}.enqueue_event({task})"
+    first = f"if not {context}.current_task:\n{send}"
     body.insert(makes_updater.index(True), [file.statement(first)])
     return comments.rebuild(node, {"body": [line for lines in body for line in lines]})
 
@@ -188,7 +132,7 @@ def _lacks_a_first_task(file: File, function: cst.FunctionDef) -> bool:
         for call in find(cls.node, cst.Call)
         if not is_name(getattr(facts.index.scope(call), "name", None), "cancel")
     }
-    updates = not made.isdisjoint({"TaskUpdater", _EVENT, "TaskArtifactUpdateEvent"})
+    updates = not made.isdisjoint({"TaskUpdater", EVENT, "TaskArtifactUpdateEvent"})
     return (
         updates
         and not file.job.derive(survey_servers).handlers

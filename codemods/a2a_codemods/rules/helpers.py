@@ -2,20 +2,20 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.origins import assigned_value
+from a2a_codemods.analysis.origins import sole_use_value
 from a2a_codemods.analysis.syntax import argument, is_name, keyed_values, receiver, text_of
 from a2a_codemods.analysis.uses import Use, handlers_around, is_written, use_of
 from a2a_codemods.analysis.values import Instance, pick
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.idioms.classes import names_it_directly
 from a2a_codemods.idioms.enums import enum_member
+from a2a_codemods.idioms.fallbacks import import_with_fallback
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.idioms.mutations import in_place_changes
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
+from a2a_codemods.rewrite.names import Import
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
@@ -27,7 +27,8 @@ RULE = Rule(
         The convenience functions moved to `a2a.helpers`, and some are gone. `media_type` was put
         among their positional parameters, where a context id or a description would land in it,
         so the `signatures` rule names such arguments. Where the successor might behave
-        differently, or the function is passed on, a support function stands in for it. A project
+        differently, or the function is passed on or has a fallback under `except`, a support
+        function stands in for it. A project
         that registers its own webhooks gets a push sender that goes on posting whole 0.3 tasks.
     """,
     before="""
@@ -101,12 +102,23 @@ def function_call(node: cst.Call, file: File) -> str | None:
     arguments = call_arguments(file, node)
     if not names_it_directly(file, node.func):
         return arguments.render()
+    if local := _with_fallback(file, node.func, name):
+        return arguments.render(local)
     if _needs_stand_in(file, name, arguments):
         return arguments.render(file.support(STAND_INS[name]))
     if name not in _INLINED:
         return None
     given = {key: file.code(value) for key in arguments.names if (value := arguments[key])}
     return _INLINED[name](file, given)
+
+
+def _with_fallback(file: File, reference: cst.BaseExpression, name: str) -> str | None:
+    """A function that has a fallback keeps its name and its arguments, so that either will do."""
+    if not (binding := import_with_fallback(file, reference)):
+        return None
+    stand_in = Import(file.names.support_module, STAND_INS[name], binding.imported.local)
+    file.names.wanted[stand_in, binding.line] = None
+    return stand_in.local
 
 
 def _needs_stand_in(file: File, name: str, arguments: Arguments) -> bool:
@@ -116,11 +128,12 @@ def _needs_stand_in(file: File, name: str, arguments: Arguments) -> bool:
         return True
     match name:
         case "completed_task":
-            elements = getattr(arguments["artifacts"], "elements", ())
+            elements = getattr(sole_use_value(file.facts, arguments["artifacts"]), "elements", ())
             is_checked = "ValueError" in handlers_around(file.facts, arguments.call)
             return is_checked or not any(isinstance(each, cst.Element) for each in elements)
         case "new_task":
-            return not _suits_the_new_task(file, arguments.call)
+            # 1.x refuses a message in the agent's role, which any caller may send.
+            return True
         case "apply_history_length":
             # 1.x gives back the task itself, and not a copy, if the history is short enough.
             is_changed = "Task" in file.job.derive(in_place_changes).classes
@@ -128,67 +141,6 @@ def _needs_stand_in(file: File, name: str, arguments: Arguments) -> bool:
         case "append_artifact_to_task":
             return True
     return name not in _INLINED and not changes.successor(name)
-
-
-def _suits_the_new_task(file: File, call: cst.Call) -> bool:
-    """1.x refuses an agent's message, and words its other refusals differently."""
-    if file.job.derive(_patches_new_task):
-        return True
-    if "ValueError" in handlers_around(file.facts, call) or file.job.derive(_changes_roles):
-        return False
-    message = _origin(file.facts, call.args[0].value)
-    access = field_access(file.facts, message)
-    if access and access.is_of(frozenset({"RequestContext", "MessageSendParams"}), "message"):
-        return not file.job.derive(_sends_as_an_agent)
-    return _role_of(file.facts, message) == "user"
-
-
-def _origin(facts: Facts, node: cst.BaseExpression) -> cst.BaseExpression:
-    return assigned_value(facts, node) if isinstance(node, cst.Name) else node
-
-
-def _role_of(facts: Facts, message: cst.BaseExpression) -> str | None:
-    """The role that a message is made with, if that is spelled out."""
-    if not isinstance(message, cst.Call) or not (maker := facts.symbol(message.func)):
-        return None
-    if maker.startswith("new_agent_"):
-        return "agent"
-    role = argument(message, 0, "role")
-    if isinstance(role, cst.Attribute) and facts.symbol(role.value) == "Role":
-        return role.attr.value
-    return "user" if maker == "create_text_message_object" and not role else text_of(role)
-
-
-def _changes_roles(job: Job) -> bool:
-    """Whether some message may come to have another role than it was made with."""
-    facts = job.facts
-    for node in facts.everywhere(cst.Attribute):
-        is_set = node.attr.value == "role" and is_written(facts, node)
-        if is_set and "Message" in facts.classes(node.value):
-            return True
-    for call in facts.everywhere(cst.Call):
-        if facts.calls(call, "setattr") and "Message" in facts.classes(argument(call, 0)):
-            if text_of(argument(call, 1)) in ("role", None):
-                return True
-        elif "role" in keyed_values(argument(call, None, "update")):
-            return True
-    return False
-
-
-def _sends_as_an_agent(job: Job) -> bool:
-    sent = (
-        value
-        for value, slot in job.facts.slots.items()
-        if slot.owner in (*changes.CLIENTS, "MessageSendParams")
-        if isinstance(value, cst.Name | cst.Call) and "Message" in job.facts.classes(value)
-    )
-    return any(_role_of(job.facts, _origin(job.facts, value)) == "agent" for value in sent)
-
-
-def _patches_new_task(job: Job) -> bool:
-    """Whether a test replaces the function by name, which is then changed to the SDK's."""
-    texts = (string.raw_value for string in job.facts.everywhere(cst.SimpleString))
-    return any(text.endswith(".new_task") for text in texts)
 
 
 @RULE.on(cst.Name, cst.Attribute, cst.Call)
@@ -203,6 +155,8 @@ def function_value(node: cst.BaseExpression, file: File) -> str | None:
         return None if is_own else file.support(STAND_INS[name])
     if not names_it_directly(file, node):
         return None
+    if local := _with_fallback(file, node, name):
+        return local
     is_kept = changes.successor(name) and (
         file.index.field(node) == "func"
         or use_of(facts, node) not in (Use.PASSED_ON, Use.DEFAULTED)

@@ -7,6 +7,7 @@ from a2a_codemods.analysis.origins import assigned_value
 from a2a_codemods.analysis.syntax import argument, key_of, method_name, receiver, text_of
 from a2a_codemods.analysis.uses import SPELLED_OUT, is_logged, is_shown
 from a2a_codemods.analysis.values import STR, Box, Json, Sdk, Wire, boxes, has, pick, sdk_names
+from a2a_codemods.idioms.finality import EVENT, note_if_auth_is_asked
 from a2a_codemods.idioms.losses import ANY_KEY, TOP, losses, makes_all_its_messages
 from a2a_codemods.idioms.output import is_printed
 from a2a_codemods.rewrite.file import File
@@ -160,14 +161,21 @@ def output(node: cst.BaseExpression, file: File) -> None:
 
 def _note_json(file: File, node: cst.BaseExpression, *, keeps_order: bool, is_whole: bool) -> None:
     lost, key = file.job.derive(losses), _key_read(file.facts, node)
+    # A format such as `.2f` takes no dict, and prints 2 and 2.0 alike.
+    shown = file.index.parent(node)
+    if (
+        isinstance(shown, cst.FormattedStringExpression)
+        and shown.format_spec
+        and not shown.conversion
+    ):
+        return
+    if isinstance(node, cst.BinaryOperation) and not isinstance(node.operator, cst.Add | cst.BitOr):
+        keeps_order = False
     if keeps_order and (is_whole or _is_user_json(file, node, whole=True)):
         _note_order(file, node)
     elif keeps_order and _may_be_under(key, lost.unsorted - {TOP}):
         file.differs(node, _ORDER)
-    # A format such as `.2f` prints 2 and 2.0 alike.
-    if _may_be_under(key, lost.floats) and not getattr(
-        file.index.parent(node), "format_spec", None
-    ):
+    if _may_be_under(key, lost.floats):
         file.differs(node, _FLOAT)
 
 
@@ -186,5 +194,7 @@ def _note_models(
             file.differs(node, _ORDER)
         if lost.floats:
             file.differs(node, _FLOAT)
+    if EVENT in sdk_names(file.facts.contents(file.facts.type_of(node))):
+        note_if_auth_is_asked(file, node)
     for name in sorted({name for _, name in fields & lost.empty}):
         file.differs(node, f"an empty `{name}` now comes out as if it were not set")

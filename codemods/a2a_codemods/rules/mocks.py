@@ -175,7 +175,7 @@ def _patched_member(file: File, arguments: Arguments, name: str) -> None:
 def _patched_path(file: File, node: cst.Call, path: list[str]) -> str | None:
     """What a dotted target becomes, if it ends in an SDK name or in a method of one."""
     if old := _symbol_in(file, _resolve(file, path[:-1]), path[-1]):
-        new = _patched_symbol(file, node, old)
+        new = _patched_symbol(file, node, old, in_sdk=path[0] == "a2a")
         if path[0] == "a2a" and new and (new != old or is_broken(".".join(path[:-1]), old)):
             file.differs(node, "this patches the SDK's name, which an earlier import will not see")
             return f"{NEW.home(new)}.{new}"
@@ -190,11 +190,13 @@ def _patched_path(file: File, node: cst.Call, path: list[str]) -> str | None:
     return ".".join([*path[:-1], method]) if method != path[-1] else None
 
 
-def _patched_symbol(file: File, node: cst.Call, old: str) -> str | None:
+def _patched_symbol(file: File, node: cst.Call, old: str, *, in_sdk: bool = False) -> str | None:
     if old in file.job.derive(survey_servers).kept:
         return old
     if old == "A2AClient":
         return "jsonrpc_client"
+    if old == "new_task" and not in_sdk:
+        return "submitted_task"
     if old == "ClientFactory" and any(
         file.facts.sdk_method(call) == Method(old, "connect")
         for call in file.facts.everywhere(cst.Call)

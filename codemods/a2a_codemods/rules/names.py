@@ -3,11 +3,13 @@ import re
 import libcst as cst
 
 from a2a_codemods.analysis import mocks
-from a2a_codemods.analysis.syntax import alternatives, path_of, text_of
+from a2a_codemods.analysis.syntax import alternatives, text_of
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.idioms.classes import is_handed_on, names_it_directly
+from a2a_codemods.idioms.fallbacks import fallbacks
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.helpers import STAND_INS
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 
@@ -98,20 +100,33 @@ def quoted_annotation(node: cst.SimpleString, file: File) -> str | None:
     return f"{node.prefix}{node.quote}{file.code(inner)}{node.quote}"
 
 
+def _renamed_fallbacks(file: File) -> dict[cst.CSTNode, str]:
+    """Each fallback for a name that the code now knows by another, with that other."""
+    return {
+        definition: changes.RENAMED[name]
+        for binding in file.names.bindings
+        if (name := file.facts.symbol(binding.alias)) in changes.RENAMED and name not in STAND_INS
+        for definition in fallbacks(file, binding)
+    }
+
+
 @RULE.on(cst.Assign, anywhere=True)
 def fallback(node: cst.Assign, file: File) -> str | None:
     """`except ImportError: TextPart = None` must define the name that is now imported."""
-    handler = file.index.enclosing(node, cst.ExceptHandler)
-    imported = (
-        {b.imported.local: file.facts.symbol(b.alias) for b in file.names.bindings}
-        if handler
-        else {}
-    )
-    targets = [path_of(target.target) or "" for target in node.targets]
-    if not any(imported.get(target) in changes.RENAMED for target in targets):
+    renamed = _renamed_fallbacks(file) if file.index.enclosing(node, cst.ExceptHandler) else {}
+    targets = [target.target for target in node.targets]
+    if renamed.keys().isdisjoint(targets):
         return None
-    renamed = (changes.RENAMED.get(imported.get(target, ""), target) for target in targets)
-    return " = ".join([*dict.fromkeys(renamed), file.code(node.value)])
+    names = (renamed.get(target) or file.code(target) for target in targets)
+    return " = ".join([*dict.fromkeys(names), file.code(node.value)])
+
+
+@RULE.on(cst.Try)
+def other_fallback(node: cst.Try, file: File) -> None:
+    for definition, name in _renamed_fallbacks(file).items():
+        is_assigned = isinstance(file.index.parent(definition), cst.AssignTarget)
+        if not is_assigned and file.index.enclosing(definition, cst.Try) is node:
+            file.manual(definition, f"the code now uses `{name}`; make this fallback define that")
 
 
 @RULE.on(cst.List, cst.Tuple, anywhere=True)

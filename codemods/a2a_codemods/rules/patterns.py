@@ -6,6 +6,7 @@ from a2a_codemods.analysis.values import Json, pick
 from a2a_codemods.idioms.enums import enum_member, int_enum
 from a2a_codemods.idioms.fields import has_field
 from a2a_codemods.idioms.finality import final_states
+from a2a_codemods.idioms.json_patterns import JsonPattern, UnsupportedPattern
 from a2a_codemods.rewrite import layout
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -37,13 +38,8 @@ RULE = Rule(
     """,
 )
 
-_JSON_CLASSES = {"str", "int", "bool", "list", "dict"}
 # Where a name is no read of a variable.
 _LABELS = ("attr", "keyword", "key", "name")
-
-
-class _UnsupportedPattern(Exception):
-    pass
 
 
 class _Case:
@@ -70,12 +66,7 @@ class _Case:
             case cst.MatchAs(pattern=cst.MatchPattern() as inner, name=cst.Name(value=name)):
                 return f"{self.pattern(inner, name)} as {name}"
             case cst.MatchOr():
-                guards, self.guards = self.guards, []
-                options = [self.pattern(option.pattern, subject) for option in node.patterns]
-                if self.guards and (len(set(options)) > 1 or not subject):
-                    raise _UnsupportedPattern
-                self.guards = guards + [f"({' or '.join(self.guards)})"] * bool(self.guards)
-                return " | ".join(dict.fromkeys(options))
+                return self._either(node, subject)
             case cst.MatchValue():
                 enum = int_enum(file.facts.type_of(node))
                 return (enum and enum_member(file, enum, text_of(node.value))) or file.code(
@@ -95,16 +86,47 @@ class _Case:
                 )
             case cst.MatchClass() if OLD[model := file.facts.symbol(node.cls)].kind == "model":
                 return self._model(node, model, subject)
+            case cst.MatchMapping() if _concerns_sdk(file, node):
+                items = [
+                    f"{file.code(e.key)}: {self.pattern(e.pattern, None)}" for e in node.elements
+                ]
+                rest = [f"**{node.rest.value}"] if node.rest else []
+                return f"{{{', '.join(items + rest)}}}"
+            case cst.MatchClass() if _concerns_sdk(file, node):
+                items = [self.pattern(item.value, None) for item in node.patterns]
+                items += [f"{k.key.value}={self.pattern(k.pattern, None)}" for k in node.kwds]
+                return f"{file.code(node.cls)}({', '.join(items)})"
         return file.raw(file.with_children_rewritten(node))
+
+    def _either(self, node: cst.MatchOr, subject: str | None) -> str:
+        """Guards and conversions serve all alternatives, so these must not differ in two ways."""
+        outer = self.guards
+        options, tests, conversions = [], [], []
+        for option in node.patterns:
+            self.guards, before = [], self.converted
+            self.converted = dict(before)
+            options.append(self.pattern(option.pattern, subject))
+            tests.append(" and ".join(self.guards))
+            conversions.append(self.converted)
+            self.converted = before
+        options, tests = [*dict.fromkeys(options)], [*dict.fromkeys(tests)]
+        differs_twice = len(options) > 1 and len(tests) > 1
+        if any(each != conversions[0] for each in conversions) or (
+            any(tests) and (differs_twice or not subject)
+        ):
+            raise UnsupportedPattern
+        self.converted = conversions[0]
+        self.guards = outer + [_any_of(tests)] * all(tests)
+        return " | ".join(options)
 
     def _model(self, node: cst.MatchClass, model: str, subject: str | None) -> str:
         file = self.file
         if node.patterns:
-            raise _UnsupportedPattern
+            raise UnsupportedPattern
         if model in changes.REPLIES or (model in ("Part", "SecurityScheme") and node.kwds):
             inner = [k.pattern for k in node.kwds if k.key.value in ("root", "result", "error")]
             if len(inner) != len(node.kwds):
-                raise _UnsupportedPattern
+                raise UnsupportedPattern
             if model in changes.SUCCESSES or model == changes.FAILURE:
                 classes = ["A2AError"] if model == changes.FAILURE else changes.held_by(model)
                 any_of = " | ".join(f"{file.sdk(name)}()" for name in classes)
@@ -122,7 +144,7 @@ class _Case:
             capture = f" as {subject}"
         successor = changes.successor(model)
         if not successor or model in changes.ENVELOPES:
-            raise _UnsupportedPattern
+            raise UnsupportedPattern
         if member := changes.SCHEME_FIELDS.get(model):
             self.guards.append(has_field(file, subject or "", member))
             details = ", ".join(self._fields(node, model, f"{subject}.{member}"))
@@ -157,13 +179,13 @@ class _Case:
         if isinstance(inner, cst.MatchClass):
             fields = self._fields(inner, self.file.facts.symbol(inner.cls), subject)
         elif inner:
-            raise _UnsupportedPattern
+            raise UnsupportedPattern
         else:
             fields = []
             if tests := [
                 has_field(self.file, subject, f) for f in changes.PART_CONTENT.get(model, ())
             ]:
-                self.guards.append(tests[0] if len(tests) == 1 else f"({' or '.join(tests)})")
+                self.guards.append(_any_of(tests))
         tag = "type" if model in changes.SCHEMES else "kind"
         if kind := _variable(patterns.pop(tag, None)):
             self._after(kind, self.file.text(str(OLD[model].fields[tag].default)))
@@ -185,7 +207,7 @@ class _Case:
         old, new = OLD[model].fields.get(key), changes.new_field(model, key)
         is_struct = old is not None and old.bare_type == changes.STRUCT_TYPE
         if not old or not new or key == "timestamp":
-            raise _UnsupportedPattern
+            raise UnsupportedPattern
         name = changes.new_field_name(model, key)
         is_set = has_field(file, subject, name) if new.presence else f"{subject}.{name}"
         if isinstance(pattern, cst.MatchSingleton) and is_name(pattern.value, "None"):
@@ -193,10 +215,14 @@ class _Case:
             return None
         if is_struct and not variable:
             if not subject:
-                raise _UnsupportedPattern
+                raise UnsupportedPattern
             if old.optional:
                 self.guards.append(is_set)
-            self._json(pattern, f"{subject}.{name}", key)
+            struct = f"{subject}.{name}"
+            json = JsonPattern(file, f"{file.support('plain')}({struct})")
+            self.guards += json.tests(pattern)
+            for captured, spelling in json.captures.items():
+                self._after(captured, spelling(self._as_dict(captured, struct, key)))
             return None
         if variable:
             value = self._as_dict(variable, variable, key) if is_struct else variable
@@ -216,38 +242,6 @@ class _Case:
         reads = (n for n in names if n.value == variable and index.field(n) not in _LABELS)
         return all(use_of(self.file.facts, read) in (Use.TESTED, Use.DEFAULTED) for read in reads)
 
-    def _json(self, pattern: cst.MatchPattern, struct: str, field: str, path: str = "") -> None:
-        """A struct matches no pattern, so what is asked of the value at `path` becomes guards."""
-        file = self.file
-        value = f"{file.support('plain')}({struct}){path}"
-        match pattern:
-            case cst.MatchAs(pattern=inner, name=name):
-                if inner:
-                    self._json(inner, struct, field, path)
-                if name:
-                    self._after(name.value, self._as_dict(name.value, struct, field) + path)
-            case cst.MatchMapping(rest=None):
-                if path:
-                    self.guards.append(f"isinstance({value}, dict)")
-                for entry in pattern.elements:
-                    key = file.raw(entry.key)
-                    if isinstance(entry.pattern, cst.MatchAs | cst.MatchSingleton):
-                        self.guards.append(f"{key} in {value}")
-                        self._json(entry.pattern, struct, field, f"{path}[{key}]")
-                    else:
-                        # The None of a missing key fails these patterns by itself.
-                        self._json(entry.pattern, struct, field, f"{path}.get({key})")
-            case cst.MatchValue(value=constant) if not file.facts.classes(constant):
-                self.guards.append(f"{value} == {file.raw(constant)}")
-            case cst.MatchSingleton():
-                self.guards.append(f"{value} is {pattern.value.value}")
-            case cst.MatchClass() if file.facts.external(pattern.cls) in _JSON_CLASSES:
-                self.guards.append(f"isinstance({value}, {file.raw(pattern.cls)})")
-                for element in pattern.patterns:
-                    self._json(element.value, struct, field, path)
-            case _:
-                raise _UnsupportedPattern
-
     def _as_dict(self, variable: str, struct: str, key: str) -> str:
         facts = self.file.facts
         reads = (name for name in find(self.body, cst.Name) if name.value == variable)
@@ -261,8 +255,12 @@ class _Case:
         """Give a captured variable the value that it had in 0.3."""
         if variable and value != variable:
             if variable in self.rebound:
-                raise _UnsupportedPattern
+                raise UnsupportedPattern
             self.converted[variable] = value
+
+
+def _any_of(tests: list[str]) -> str:
+    return tests[0] if len(tests) == 1 else f"({' or '.join(tests)})"
 
 
 def _variable(pattern: cst.MatchPattern | None) -> str | None:
@@ -295,7 +293,7 @@ def case(node: cst.MatchCase, file: File) -> cst.MatchCase | None:
         pattern = rewriting.pattern(
             node.pattern, file.operand(subject) if path_of(subject) else None
         )
-    except _UnsupportedPattern:
+    except UnsupportedPattern:
         file.manual(node, "this pattern cannot match on 1.x; test the fields with HasField")
         return node.with_changes(body=file.rewritten(node.body))
     if pattern == file.raw(node.pattern) and not (rewriting.guards or rewriting.converted):

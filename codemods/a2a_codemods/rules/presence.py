@@ -14,7 +14,7 @@ from a2a_codemods.analysis.values import NONE
 from a2a_codemods.idioms.fields import has_field, holder, holds_repeated
 from a2a_codemods.idioms.losses import is_empty, losses, makes_all_its_messages
 from a2a_codemods.idioms.motion import is_repeatable
-from a2a_codemods.idioms.needs import needs_a_value
+from a2a_codemods.idioms.needs import is_none_unseen, needs_a_value
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk.facts import OLD
@@ -120,6 +120,7 @@ def optional_field(node: cst.Attribute, file: File) -> str | None:
         or is_aliased
         or is_logged(facts, node)
         or needs_a_value(file.job, node)
+        or is_none_unseen(file.job, node)
     ):
         return None
     _note_if_given_empty(file, node, access)

@@ -40,10 +40,13 @@ def requirements(file: File, node: cst.BaseExpression) -> str:
     if not isinstance(node, cst.List) or len(literals) < len(alternatives):
         return f"{file.support('security_requirements')}({file.code(node)})"
 
+    def string_list(value: cst.BaseExpression) -> str:
+        scopes = "" if items_of(value) == [] else f"list={file.code(value)}"
+        return f"{file.sdk('StringList')}({scopes})"
+
     def requirement(entries: Mapping[str, cst.DictElement]) -> str:
         scopes = (
-            f"{file.code(entry.key)}: {file.sdk('StringList')}(list={file.code(entry.value)})"
-            for entry in entries.values()
+            f"{file.code(entry.key)}: {string_list(entry.value)}" for entry in entries.values()
         )
         return file.call(file.sdk("SecurityRequirement"), schemes=file.bracketed("{", scopes, "}"))
 

@@ -17,6 +17,7 @@ from a2a_codemods.analysis.syntax import (
 from a2a_codemods.analysis.uses import handlers_around, is_logged, is_mutated
 from a2a_codemods.analysis.values import (
     Class,
+    External,
     Instance,
     Sdk,
     SdkName,
@@ -26,6 +27,13 @@ from a2a_codemods.analysis.values import (
     union,
 )
 from a2a_codemods.idioms.calls import as_constructor, call_arguments, call_id, survey_servers
+from a2a_codemods.idioms.classes import names_it_directly
+from a2a_codemods.idioms.finality import (
+    EVENT,
+    STATE_DECIDES,
+    note_given_flag,
+    note_if_auth_is_asked,
+)
 from a2a_codemods.idioms.old_json import OLD_VALUES, is_convertible, old_model, parse_old_json
 from a2a_codemods.idioms.shapes import Shapes, Unconvertible
 from a2a_codemods.idioms.validation import is_refused_to_a_caller
@@ -89,6 +97,8 @@ def dump(node: cst.Call, file: File) -> str | None:
 
 def _as_old_model(file: File, value: cst.BaseExpression, models: set[str]) -> str:
     code = file.code(value)
+    if EVENT in models.union(*map(changes.held_by, models & changes.REPLIES)):
+        note_if_auth_is_asked(file, value)
     if not models & (changes.REPLIES | changes.ENVELOPES.keys()):
         return f"{file.support('to_v03')}({code})" + ".root.file" * (models <= changes.FILES)
     identifier = call_id(file, value)
@@ -104,6 +114,40 @@ def _as_old_model(file: File, value: cst.BaseExpression, models: set[str]) -> st
         )
     params = f"{file.support('to_v03')}({code})"
     return file.call(old_model(file, min(models)), id=identifier or "0", params=params)
+
+
+@RULE.on(cst.Call)
+def load_chosen_class(node: cst.Call, file: File) -> str | None:
+    """`CLASSES[kind].model_validate(row)` or `cls(**row)`, where the class is one of several."""
+    method = method_name(node) or ""
+    is_load = method in changes.LOAD_METHODS
+    if not is_load and [arg.star for arg in node.args] != ["**"]:
+        return None
+    cls = receiver(node) if is_load else node.func
+    type_ = file.facts.type_of(cls)
+    models = {value.name for value in pick(type_, SdkName) if OLD[value.name].kind == "model"}
+    if not models or (file.facts.symbol(cls) and names_it_directly(file, cls)):
+        return None
+    source = argument(node, 0, "obj") if is_load else node.args[0].value
+    is_alike = all(
+        changes.successor(m) == m and is_convertible(m) and m not in changes.ENVELOPES
+        for m in models
+    )
+    is_mixed = has(type_, Class, External)
+    if file.facts.symbol(cls) and not is_mixed:
+        return None
+    if not source or not is_alike or (is_mixed and (not is_load or len(node.args) > 1)):
+        file.manual(node, "these classes no longer all read 0.3 JSON; load each one by its name")
+        return file.raw(file.with_children_rewritten(node))
+    is_json = "json" in method or "raw" in method
+    if is_load and len(node.args) == 1:
+        function = file.support("load_model_json" if is_json else "load_model")
+        return file.call(function, file.code(cls), file.code(source))
+    old = f"{file.support('v03_model')}({file.code(cls)})"
+    if is_json:
+        loaded = Arguments(file, node, []).render(f"{old}.{method}")
+        return file.call(file.support("from_v03"), loaded)
+    return file.call(file.support("parse_v03"), old, file.code(source))
 
 
 @RULE.on(cst.Call)
@@ -134,34 +178,9 @@ def load(node: cst.Call, file: File) -> str | None:
     if entries_of(source) is not None and not _is_checked(file, node):
         file.facts.slots[source] = Slot(model, "root", model)
         return file.code(source)
+    if model == EVENT:
+        note_given_flag(file, node, [source])
     return parse_old_json(file, model, file.code(source), is_served=_serves(file))
-
-
-@RULE.on(cst.Call)
-def load_chosen_class(node: cst.Call, file: File) -> str | None:
-    """`CLASSES[kind].model_validate(row)` or `cls(**row)`, where the class is one of several."""
-    method = method_name(node) or ""
-    is_load = method in changes.LOAD_METHODS
-    if not is_load and [arg.star for arg in node.args] != ["**"]:
-        return None
-    cls = receiver(node) if is_load else node.func
-    type_ = file.facts.type_of(cls)
-    models = {value.name for value in pick(type_, SdkName) if OLD[value.name].kind == "model"}
-    if not models or file.facts.symbol(cls):
-        return None
-    source = argument(node, 0, "obj") if is_load else node.args[0].value
-    is_alike = all(
-        changes.successor(m) == m and is_convertible(m) and m not in changes.ENVELOPES
-        for m in models
-    )
-    if not source or not is_alike or has(type_, Class):
-        file.manual(node, "these classes no longer all read 0.3 JSON; load each one by its name")
-        return None
-    old = f"{file.support('v03_model')}({file.code(cls)})"
-    if "json" in method or "raw" in method:
-        loaded = Arguments(file, node, []).render(f"{old}.{method}")
-        return file.call(file.support("from_v03"), loaded)
-    return file.call(file.support("parse_v03"), old, file.code(source))
 
 
 @RULE.on(cst.Call)
@@ -181,10 +200,8 @@ def construct_chosen_class(node: cst.Call, file: File) -> str | None:
     ):
         file.manual(node, "these classes' fields have changed; call each one by its name")
         return None
-    if "TaskStatusUpdateEvent" in models:
-        file.differs(
-            node, "`final` is gone: only a terminal state or `input-required` is final now"
-        )
+    if EVENT in models:
+        file.differs(node, STATE_DECIDES)
     # The 0.3 model takes these values as they are.
     for arg in node.args:
         file.facts.slots.pop(arg.value, None)
@@ -224,6 +241,8 @@ def validated_constructor(node: cst.Call, file: File) -> str | None:
         if spread:
             file.differs(node, "the keys of this dict must now be fields of the 1.x message")
         return None
+    if model == EVENT:
+        note_given_flag(file, node, spread)
     if spread and len(node.args) == 1:
         return parse_old_json(file, model, file.code(spread[0]))
     # The 0.3 model takes these values as they are.

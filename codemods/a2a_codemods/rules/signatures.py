@@ -1,12 +1,14 @@
 import libcst as cst
 
 from a2a_codemods.analysis.calls import signature_of
+from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import argument, is_name, parameters_of, receiver
 from a2a_codemods.analysis.uses import Use, use_of
-from a2a_codemods.analysis.values import NONE, Method, Mock, has, pick, sdk_names
+from a2a_codemods.analysis.values import NONE, Instance, Method, Mock, has, pick, sdk_names
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.subclasses import gains_context
 from a2a_codemods.sdk import changes
@@ -135,6 +137,33 @@ def _call_context(file: File, node: cst.Call, given: cst.BaseExpression | None) 
     return f"{passed_on} or {anonymous}" if passed_on else anonymous
 
 
+def _lost_methods(job: Job) -> set[Method]:
+    """The methods that, as values, may get to a call that is not migrated."""
+    return {
+        method
+        for node, type_ in job.typed()
+        for method in pick(type_, Method)
+        if not _is_followed(job.facts, node, method)
+    }
+
+
+def _is_followed(facts: Facts, node: cst.CSTNode, method: Method) -> bool:
+    parent, field, _ = facts.index.places[node]
+    if isinstance(parent, cst.Call) and field == "func":
+        return facts.sdk_method(parent) == method and facts.type_of(node) - NONE == {method}
+    if isinstance(parent, cst.Assign):
+        return all(
+            isinstance(target, cst.Name)
+            or (isinstance(target, cst.Attribute) and has(facts.type_of(target.value), Instance))
+            for target in (each.target for each in parent.targets)
+        )
+    return node in facts.parameters or use_of(facts, node) in (
+        Use.WRITTEN,
+        Use.TESTED,
+        Use.NONE_TESTED,
+    )
+
+
 @RULE.on(cst.Attribute)
 def handed_on(node: cst.Attribute, file: File) -> str | None:
     """A method that is stored or passed on is called where its arguments cannot be seen."""
@@ -147,6 +176,8 @@ def handed_on(node: cst.Attribute, file: File) -> str | None:
     old = signature_of(method)
     is_same = new and old and (new.returns, [*new.parameters]) == (old.returns, [*old.parameters])
     if use_of(facts, node) is not Use.PASSED_ON:
+        return None
+    if new and method.owner == "TaskUpdater" and method not in file.job.derive(_lost_methods):
         return None
     if not new or not old or not is_same:
         file.manual(node, f"`{method.name}` takes or gives something else now; call it directly")

@@ -3,10 +3,9 @@ import libcst as cst
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.calls import signature_of
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.origins import assigned_value, last_store
+from a2a_codemods.analysis.origins import assigned_value, is_dict_literal, last_store, written_dict
 from a2a_codemods.analysis.servers import constructed
-from a2a_codemods.analysis.syntax import is_fully_keyed, is_name, key_of, keyed_values, text_of
-from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.analysis.syntax import is_name, key_of, keyed_values, text_of
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.idioms.client_results import result_wrapper
 from a2a_codemods.rewrite.arguments import Arguments, dict_entries
@@ -81,24 +80,6 @@ def _lost_parameters(facts: Facts, call: cst.Call) -> set[str]:
     return {*old} - {*new}
 
 
-def _is_literal(facts: Facts, node: cst.BaseExpression) -> bool:
-    return (isinstance(node, cst.Dict) or facts.calls(node, "dict")) and is_fully_keyed(node)
-
-
-def _written_dict(facts: Facts, spread: cst.BaseExpression) -> cst.Dict | cst.Call | None:
-    """The literal that is spread, if nothing else can read it or add to it."""
-    value = assigned_value(facts, spread)
-    if not isinstance(value, cst.Dict | cst.Call) or not _is_literal(facts, value):
-        return None
-    if not isinstance(spread, cst.Name):
-        return value
-    scope = facts.index.scope(value)
-    if isinstance(scope, cst.Module) and (facts.path(value), spread.value) in facts.imported:
-        return None
-    mentions = (name for name in facts.index.find(scope, cst.Name) if is_name(name, spread.value))
-    return value if all(name is spread or is_written(facts, name) for name in mentions) else None
-
-
 def _possible_keys(facts: Facts, spread: cst.BaseExpression) -> set[str] | None:
     """All that a local dict or `**options` may hold, or None if some of that is out of sight."""
     store = last_store(facts, spread) if isinstance(spread, cst.Name) else None
@@ -110,7 +91,7 @@ def _possible_keys(facts: Facts, spread: cst.BaseExpression) -> set[str] | None:
         sources = [*wire.callers(facts, scope)]
         if not sources or any(arg.star == "**" for c in sources for arg in getattr(c, "args", ())):
             return None
-    elif not _is_literal(facts, sources[0]):
+    elif not is_dict_literal(facts, sources[0]):
         return None
     keys = {key for source in sources for key in keyed_values(source)}
     for name in facts.index.find(scope, cst.Name):
@@ -132,7 +113,7 @@ def _renamed_dicts(job: Job) -> dict[cst.CSTNode, dict[str, str]]:
         for spread in _spreads(call)
         if (renames := changes.RENAMED_FIELDS.get(constructed(facts, call)))
         and _lost_parameters(facts, call)
-        and (written := _written_dict(facts, spread))
+        and (written := written_dict(facts, spread))
     }
 
 
@@ -152,7 +133,7 @@ def _unmigrated(file: File, spread: cst.BaseExpression, call: cst.Call) -> set[s
     if isinstance(spread, cst.Call) and is_name(spread.func, _CONVERTER):
         return set()
     lost = _lost_parameters(file.facts, call) - {*call_arguments(file, call).names}
-    if not (written := _written_dict(file.facts, spread)):
+    if not (written := written_dict(file.facts, spread)):
         keys = _possible_keys(file.facts, spread)
         return lost if keys is None else lost & keys
     renamed = file.job.derive(_renamed_dicts).get(written, {})

@@ -28,6 +28,7 @@ from a2a_codemods.analysis.values import (
     pick,
     sdk_names,
 )
+from a2a_codemods.idioms.fallbacks import import_with_fallback
 from a2a_codemods.idioms.fields import assigned_field, has_field, holder
 from a2a_codemods.idioms.losses import is_struct_slot, makes_all_its_messages
 from a2a_codemods.idioms.motion import is_repeatable
@@ -138,7 +139,8 @@ def data_parts(node: cst.Call, file: File) -> str | None:
     ):
         return None
     if node not in file.job.derive(changed_origins):
-        return f"{file.support('plain')}({file.rest(node)})"
+        is_plain = import_with_fallback(file, node.func)
+        return None if is_plain else f"{file.support('plain')}({file.rest(node)})"
     each = f"{file.support('editable')}(part.data.struct_value)"
     return f"[{each} for part in {file.operand(parts)} if {has_field(file, 'part', 'data')}]"
 

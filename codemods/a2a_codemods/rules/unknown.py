@@ -1,12 +1,14 @@
 import libcst as cst
 
+from a2a_codemods.analysis.certainty import has_unseen_arguments
 from a2a_codemods.analysis.deductions import ROOT_MEMBERS, imports_sdk
+from a2a_codemods.analysis.escapes import escaped_values
 from a2a_codemods.analysis.fields import is_shared, possible_access
 from a2a_codemods.analysis.likeness import read_of
 from a2a_codemods.analysis.suspects import Suspects
 from a2a_codemods.analysis.syntax import argument, path_of, text_of
-from a2a_codemods.analysis.uses import Use, is_written, use_of
-from a2a_codemods.analysis.values import FOREIGN, boxes, is_vague
+from a2a_codemods.analysis.uses import Use, is_diagnostic, is_shown, is_written, use_of
+from a2a_codemods.analysis.values import FOREIGN, NONE, STR, Sdk, boxes, is_vague
 from a2a_codemods.idioms.classes import class_test
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.file import File
@@ -89,6 +91,22 @@ def untraced_state(node: cst.Comparison, file: File) -> None:
         and suspects.likeness.is_lost_state(node.left)
     ):
         file.manual(node, f"if `{node.left.value}` is a TaskState, it no longer equals its text")
+
+
+@RULE.on(cst.Arg, cst.FormattedStringExpression, anywhere=True)
+def untraced_print(node: cst.Arg | cst.FormattedStringExpression, file: File) -> None:
+    """A parameter that is seen to get only strings, in a project that loses sight of a state."""
+    facts, value = file.facts, node.value if isinstance(node, cst.Arg) else node.expression
+    if type(value) is not cst.Name or facts.type_of(value) - NONE - FOREIGN != STR:
+        return
+    if not is_shown(facts, value) or is_diagnostic(facts, value):
+        return
+    if file.job.derive(_loses_states) and has_unseen_arguments(facts, value):
+        file.differs(value, f"if `{value.value}` is a TaskState, it now prints as a number")
+
+
+def _loses_states(job: Job) -> bool:
+    return Sdk("TaskState") in escaped_values(job.facts)
 
 
 def _suspects(job: Job) -> Suspects:

@@ -154,6 +154,20 @@ def parse_v03(model: type[BaseModel], data: Any, *card_versions: str) -> Any:
     return from_v03(model.model_validate(_as_v03_input(data)), *card_versions)
 
 
+def load_model(cls: Any, data: Any) -> Any:
+    """`cls.model_validate(data)`, for a pydantic model or an SDK class that reads 0.3 JSON."""
+    if issubclass(cls, ProtoMessage):
+        return parse_v03(v03_model(cls), data)
+    return cls.model_validate(data)
+
+
+def load_model_json(cls: Any, text: str | bytes) -> Any:
+    """`cls.model_validate_json(text)`, for a pydantic model or an SDK class that reads 0.3 JSON."""
+    if issubclass(cls, ProtoMessage):
+        return from_v03(v03_model(cls).model_validate_json(text))
+    return cls.model_validate_json(text)
+
+
 def set_v03_field(message: Any, name: str, value: Any, *card_versions: str) -> None:
     """Like setattr, for the name and the value that a field has in A2A 0.3."""
     if not isinstance(message, ProtoMessage):

@@ -1,0 +1,71 @@
+"""What cannot be rewritten is marked at the line where the difference shows."""
+
+import textwrap
+
+import pytest
+
+from a2a_codemods import migrate_source
+from a2a_codemods.findings import TODO
+
+PRELUDE = """
+from a2a.server.tasks import TaskUpdater
+from a2a.types import TaskState, TaskStatus, TaskStatusUpdateEvent
+"""
+SOURCES = {
+    "a state comes back from a library": """
+        import library
+
+        def tell(label):
+            print("now", label)  # here
+
+        tell("starting")
+        library.keep(TaskState.working)
+        tell(library.take())
+    """,
+    "a library may or may not unpack a state": """
+        import library
+
+        def tell(label):
+            print("now", label)  # here
+
+        tell("starting")
+        library.later(tell, (TaskState.working,))
+    """,
+    "an update that asks for authentication is dumped": """
+        def dump(event: TaskStatusUpdateEvent):
+            return event.model_dump_json()  # here
+
+        async def ask(updater: TaskUpdater):
+            await updater.requires_auth(final=True)
+    """,
+    "a flag is spread from a dict": """
+        fields = {"status": TaskStatus(state=TaskState.working), "final": True}
+        event = TaskStatusUpdateEvent(**fields)  # here
+    """,
+    "a flag is spread from keywords": """
+        def update(**fields):
+            return TaskStatusUpdateEvent(task_id="t", **fields)  # here
+
+        update(final=True)
+    """,
+    "a fallback is a class": """
+        try:
+            from a2a.types import TextPart
+        except ImportError:
+            class TextPart:  # here
+                pass
+    """,
+    "an updater's method goes on to a library": """
+        import library
+
+        def run(updater: TaskUpdater):
+            push = updater.update_status  # here
+            library.call(push, final=True)
+    """,
+}
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_marked_at_the_line(name):
+    code = migrate_source(PRELUDE + textwrap.dedent(SOURCES[name])).code
+    assert TODO in code.partition("# here")[0].splitlines()[-2], code
