@@ -69,3 +69,10 @@ SOURCES = {
 def test_marked_at_the_line(name):
     code = migrate_source(PRELUDE + textwrap.dedent(SOURCES[name])).code
     assert TODO in code.partition("# here")[0].splitlines()[-2], code
+
+
+def test_a_fallback_that_other_modules_now_bypass(project, codemod):
+    compat = "try:\n    from a2a.utils import new_task\nexcept ImportError:\n    new_task = None\n"
+    root = project({"compat.py": compat, "use.py": "from compat import new_task\nnew_task(m)\n"})
+    codemod(".")
+    assert "with no fallback" in (root / "compat.py").read_text()

@@ -129,6 +129,18 @@ def other_fallback(node: cst.Try, file: File) -> None:
             file.manual(definition, f"the code now uses `{name}`; make this fallback define that")
 
 
+@RULE.on(cst.Try)
+def exported_fallback(node: cst.Try, file: File) -> None:
+    """Other modules get a changed name from the SDK itself, and so bypass this `try`."""
+    for binding in file.names.bindings:
+        name, local = file.facts.symbol(binding.alias), binding.imported.local
+        is_changed = name in changes.RENAMED or name in STAND_INS
+        is_exported = is_changed and (file.module.scope.path, local) in file.facts.imported
+        is_here = is_exported and file.index.enclosing(binding.line, cst.Try) is node
+        if is_here and any(fallbacks(file, binding)):
+            file.differs(node, "the modules that imported these now need the SDK, with no fallback")
+
+
 @RULE.on(cst.List, cst.Tuple, anywhere=True)
 def exports(node: cst.List | cst.Tuple, file: File) -> cst.CSTNode | None:
     match file.index.parent(node):
