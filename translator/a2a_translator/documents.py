@@ -1,6 +1,6 @@
 """Translates a whole document."""
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from a2a_translator import jsonrpc, jsontext
 from a2a_translator import vocabulary as words
@@ -15,15 +15,12 @@ from a2a_translator.vocabulary import Dialect, Operation, Version
 from a2a_translator.writers import Writer
 
 
-class Translation:
+class Translation(Struct, gc=False):
     """One document on its way to one dialect."""
 
-    __slots__ = ("reader", "target", "writer")
-
-    def __init__(self, reader: Reader, writer: Writer, target: Dialect) -> None:
-        self.reader = reader
-        self.writer = writer
-        self.target = target
+    reader: Reader
+    writer: Writer
+    target: Dialect
 
     @property
     def version(self) -> Version:

@@ -99,19 +99,16 @@ def wrapper_of(found: Members) -> str | None:
     return wrapper
 
 
-class Reader:
+class Reader(msgspec.Struct, gc=False):
     """Reads one document, and collects what it could not keep in `losses`.
 
     `protojson` says that the document is in 0.3's REST dialect. Most such documents show it
     themselves, and then it turns true while reading.
     """
 
-    __slots__ = ("double_base64", "losses", "protojson")
-
-    def __init__(self, losses: list[Loss], protojson: bool = False, double_base64: bool = False):
-        self.losses = losses
-        self.protojson = protojson
-        self.double_base64 = double_base64
+    losses: list[Loss]
+    protojson: bool = False
+    double_base64: bool = False
 
     def open(self, text: bytes) -> tuple[bytes, Members]:
         """The text of a whole document, made readable, and its top-level members."""

@@ -1,6 +1,8 @@
 """What a dialect's writer provides."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+
+from msgspec import Struct
 
 from a2a_translator.model import WRAPPERS, Event, Node
 from a2a_translator.params import Params
@@ -9,14 +11,11 @@ from a2a_translator.report import Loss, LossCode
 from a2a_translator.vocabulary import Operation
 
 
-class Writer(ABC):
+class Writer(Struct, gc=False):
     """Turns hub objects into values that `jsontext.encode` accepts, and notes each loss."""
 
-    __slots__ = ("double_base64", "losses")
-
-    def __init__(self, losses: list[Loss], double_base64: bool = False) -> None:
-        self.losses = losses
-        self.double_base64 = double_base64
+    losses: list[Loss]
+    double_base64: bool = False
 
     @abstractmethod
     def node(self, node: Node, path: str) -> object:

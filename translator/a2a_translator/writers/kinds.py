@@ -146,8 +146,6 @@ def _status(status: model.Status) -> Status:
 
 
 class KindWriter(V03Writer):
-    __slots__ = ()
-
     def node(self, node: model.Node, path: str) -> object:
         match node:
             case model.Task():

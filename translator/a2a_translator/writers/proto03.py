@@ -31,8 +31,6 @@ def _config_name(task_id: str | None, config_id: str | None) -> str:
 
 
 class Proto03Writer(V03Writer):
-    __slots__ = ()
-
     def node(self, node: model.Node, path: str) -> object:
         match node:
             case model.Task():

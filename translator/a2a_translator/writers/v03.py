@@ -56,8 +56,6 @@ def bare_push_config(config: PushConfig) -> dict[str, Any]:
 
 
 class V03Writer(Writer):
-    __slots__ = ()
-
     @abstractmethod
     def push_config(self, config: PushConfig) -> object: ...
 

@@ -20,8 +20,6 @@ from a2a_translator.writers.base import Writer
 
 
 class V1Writer(Writer):
-    __slots__ = ()
-
     def node(self, node: Node, path: str) -> object:
         if type(node) is StatusUpdate and node.final is not None:
             update = copy(node)
