@@ -140,3 +140,24 @@ def test_the_middlewares_relay_stays_plain_behind_a_tls_proxy(stage):
         .old["params"]["configuration"]["pushNotificationConfig"]["url"]
         .startswith(url)
     )
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_the_middleware_works_inside_one_that_replays_the_body_for_ever():
+    async def slowly(params):
+        await asyncio.sleep(0.2)
+        return task()
+
+    async def replay():
+        return {"type": "http.request", "body": json.dumps(SEND).encode()}
+
+    async def outer(scope, receive, send):
+        await inner(scope, replay, send)
+
+    agent = ScriptedAgent()
+    agent.scripts["message/send"] = slowly
+    inner = DualStackMiddleware(agent)
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(outer), headers=NEW) as client:
+        reply = await client.post("http://agent.test/", json=SEND)
+    assert reply.json()["result"]["task"]["id"] == "t"

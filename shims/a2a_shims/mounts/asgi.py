@@ -165,7 +165,7 @@ class _Caller:
         return self._left
 
     async def _wait_for_disconnect(self) -> None:
-        while (await self._receive())["type"] != "http.disconnect":
-            pass
-        self._left = True
-        self.task.cancel()
+        # No loop: an outer middleware that replays the body may do so for ever, without waiting.
+        if (await self._receive())["type"] == "http.disconnect":
+            self._left = True
+            self.task.cancel()
