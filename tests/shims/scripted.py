@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from a2a_shims.agents.probe import MISSING_TASK
+from a2a_shims.sidecar.head_limit import LimitedHeadProtocol
 from a2a_translator import downgrade, upgrade
 from a2a_translator.vocabulary import CARD_PATH, METHODS
 
@@ -29,6 +30,7 @@ def serving(app, port=0, lifespan="off"):
         log_config=None,
         proxy_headers=False,
         server_header=False,
+        http=LimitedHeadProtocol,
         ws="none",
         timeout_graceful_shutdown=1,
     )

@@ -19,6 +19,7 @@ from a2a_shims.admin.metrics import Metrics
 from a2a_shims.admin.readiness import agent_answers
 from a2a_shims.admin.status import Status, status_of
 from a2a_shims.mounts.addresses import is_loopback
+from a2a_shims.sidecar.head_limit import LimitedHeadProtocol
 from a2a_shims.sidecar.network import NetworkWire
 from a2a_shims.sidecar.settings import SidecarSettings
 
@@ -34,6 +35,7 @@ def serving(
     app = create_app(settings, collector, is_draining)
     config = uvicorn.Config(
         app,
+        http=LimitedHeadProtocol,
         ws="none",
         server_header=False,
         access_log=False,

@@ -15,6 +15,7 @@ import uvicorn
 
 from a2a_shims.mounts.asgi import Receive, Scope, Send
 from a2a_shims.sidecar import logs, startup
+from a2a_shims.sidecar.head_limit import LimitedHeadProtocol
 from a2a_shims.sidecar.network import NetworkWire
 from a2a_shims.sidecar.observers import observing
 from a2a_shims.sidecar.proxy import Proxy
@@ -111,6 +112,7 @@ def _work(
         # Longer than load balancers keep an idle connection, so that they close it first.
         timeout_keep_alive=620,
         lifespan="on",
+        http=LimitedHeadProtocol,
         ws="none",
         proxy_headers=False,
         server_header=False,
