@@ -52,6 +52,15 @@ def test_1_0_survives_a_round_trip_through_protojson(document, double):
     assert exact(upgrade(downgrade(document, **options), **options)) == exact(document)
 
 
+@seeded
+@given(old.objects | new.objects, st.sampled_from([upgrade, downgrade]), st.booleans())
+def test_a_dict_gives_what_its_text_does(document, translate, protojson):
+    options = {"protojson": protojson and translate is downgrade, "on_loss": str}
+    assert repr(translate(document, **options)) == repr(
+        json.loads(translate(json.dumps(document), **options))
+    )
+
+
 JUNK = [None, 0, -1, 1.5, True, "", "x", "\ud83d", [], [None], [[]], {}, {"a": {}}, 10**30]
 
 

@@ -11,6 +11,7 @@ from a2a_translator import jsonrpc, jsontext
 from a2a_translator.detection import dialect_of
 from a2a_translator.documents import Translation
 from a2a_translator.inputs import BINARY, as_text, is_protobuf_03
+from a2a_translator.jsontext import encode
 from a2a_translator.reader import Reader
 from a2a_translator.report import Loss, LossWarning, TranslationError
 from a2a_translator.shapes import OF_SDK_CLASS
@@ -77,7 +78,7 @@ def translate(
         if is_protobuf_03(document):
             reader.protojson = reader.double_base64 = True
     translation = Translation(reader, WRITERS[target](losses, double_base64), target)
-    text = translation.of(as_text(document), operation_named(method), http_status, shape)
+    written = translation.of(as_text(document), operation_named(method), http_status, shape)
     for loss in losses:
         if strict:
             raise TranslationError(loss.path, f"would be lost: {loss.reason} [{loss.code}]")
@@ -86,11 +87,11 @@ def translate(
         else:
             warnings.warn(LossWarning(loss), stacklevel=3)
     if isinstance(document, BINARY):
-        return text
+        return encode(written)
     if isinstance(document, str):
-        return text.decode()
+        return encode(written).decode()
     try:
-        return msgspec.json.decode(text)
+        return msgspec.to_builtins(written, enc_hook=msgspec.json.decode)  # The hook is for Raw.
     except (ValueError, RecursionError) as error:
         raise jsontext.explain(error, "$") from None
 

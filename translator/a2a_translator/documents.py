@@ -7,7 +7,7 @@ from a2a_translator import vocabulary as words
 from a2a_translator.card import Card
 from a2a_translator.detection import dialect_of
 from a2a_translator.faults import Fault
-from a2a_translator.jsontext import EMPTY, NULL, Members, encode, members
+from a2a_translator.jsontext import EMPTY, NULL, Members, members
 from a2a_translator.reader import Reader
 from a2a_translator.report import TranslationError
 from a2a_translator.shapes import Shape, bare_shape, envelope_shape, is_envelope, is_push_config
@@ -28,12 +28,12 @@ class Translation(Struct, gc=False):
 
     def of(
         self, text: bytes, operation: Operation | None, http_status: int | None, shape: Shape | None
-    ) -> bytes:
-        """`shape` is what the document's Python type says that it is, if anything."""
+    ) -> object:
+        """The translation, ready to encode. `shape` is what the input's Python type says of it."""
         if text[:1] != b"{" and text.lstrip()[:1] == b"[":
             return self._array(text, operation)
         if operation is None and (task := self.reader.large_task(text)):
-            return encode(self.writer.node(task, "$"))
+            return self.writer.node(task, "$")
         text, found = self.reader.open(text)
         if is_envelope(found):
             return self._envelope(found, operation)
@@ -41,22 +41,22 @@ class Translation(Struct, gc=False):
             shape = bare_shape(found, operation, self.target, "$")
         if shape.role == "node":
             node = self.reader.node(text, shape.cls, "$")
-            return encode(self._unchanged_card(node, text) or self.writer.node(node, "$"))
+            return self._unchanged_card(node, text) or self.writer.node(node, "$")
         if shape.role == "error":
             fault = Fault.from_http(jsontext.decode(text, "$"), http_status, operation)
-            return encode(fault.to_status() if self.target == "1.0" else fault.to_problem())
+            return fault.to_status() if self.target == "1.0" else fault.to_problem()
         if shape.role == "params":
-            return encode(self._request_body(shape.operation, text))
-        return encode(self._result(shape.operation, Raw(text.strip()), "$"))
+            return self._request_body(shape.operation, text)
+        return self._result(shape.operation, Raw(text.strip()), "$")
 
-    def _array(self, text: bytes, operation: Operation | None) -> bytes:
+    def _array(self, text: bytes, operation: Operation | None) -> object:
         first = next(iter(jsontext.items(text, "$")), EMPTY)
         if operation is not words.LIST_PUSH and not is_push_config(first):
             cause = "an array is not one A2A document, and A2A has no batches; translate each item"
             raise TranslationError("$", cause)
-        return encode(self._result(words.LIST_PUSH, Raw(text.strip()), "$"))
+        return self._result(words.LIST_PUSH, Raw(text.strip()), "$")
 
-    def _envelope(self, found: Members, operation: Operation | None) -> bytes:
+    def _envelope(self, found: Members, operation: Operation | None) -> object:
         if self.target == "0.3-proto":
             raise TranslationError("$", "0.3 uses ProtoJSON on REST and gRPC, not in JSON-RPC")
         self.reader.ignore(found, "$", known=jsonrpc.MEMBERS)

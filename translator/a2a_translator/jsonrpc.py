@@ -45,10 +45,10 @@ def id_of(envelope: Members) -> Raw:
     return call_id
 
 
-def request(operation: Operation, version: Version, call_id: Raw, params: object) -> bytes:
+def request(operation: Operation, version: Version, call_id: Raw, params: object) -> object:
     method = operation.name if version == "1.0" else operation.old_name
-    return encode(_Request(jsonrpc=VERSION, id=call_id, method=method, params=params))
+    return _Request(jsonrpc=VERSION, id=call_id, method=method, params=params)
 
 
-def response(call_id: Raw, member: str, value: object) -> bytes:
-    return encode({"jsonrpc": VERSION, "id": NULL if call_id is ABSENT else call_id, member: value})
+def response(call_id: Raw, member: str, value: object) -> object:
+    return {"jsonrpc": VERSION, "id": NULL if call_id is ABSENT else call_id, member: value}

@@ -25,6 +25,7 @@ EMPTY: Final = Raw(b"{}")
 encode: Final = msgspec.json.Encoder().encode
 _members: Final = msgspec.json.Decoder(Members).decode
 _items: Final = msgspec.json.Decoder(list[Raw]).decode
+_objects: Final = msgspec.json.Decoder(list[Members]).decode
 
 _NOT_STRUCTURE: Final = bytes(set(range(256)) - set(b'"[]{}'))
 _DEPTH_CHANGE: Final = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
@@ -54,6 +55,13 @@ def members(text: Text, path: str) -> Members:
 def items(text: Text, path: str) -> list[Raw]:
     try:
         return _items(text)
+    except (ValueError, RecursionError) as error:
+        raise explain(error, path) from None
+
+
+def objects(text: Text, path: str) -> list[Members]:
+    try:
+        return _objects(text)
     except (ValueError, RecursionError) as error:
         raise explain(error, path) from None
 

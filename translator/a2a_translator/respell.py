@@ -19,8 +19,8 @@ from a2a_translator.jsontext import (
     Text,
     decode,
     encode,
-    items,
     members,
+    objects,
     starts_with,
 )
 from a2a_translator.model import (
@@ -105,7 +105,7 @@ class Respelling:
         self._data_parts: list[dict[str, Any]] = []
 
     def of(self, text: Text, cls: type[Node], path: str) -> bytes:
-        tree = self._node(text, cls, path)
+        tree = self._object(text, cls, path)
         if self.protojson:
             for part in self._data_parts:
                 wrapper = members(part["data"], path)
@@ -114,11 +114,15 @@ class Respelling:
                     part["data"] = inner
         return encode(tree)
 
-    def _node(self, text: Text, cls: type[Node], path: str) -> dict[str, Any]:
-        found = members(text, path)
+    def _object(self, text: Text, cls: type[Node], path: str) -> dict[str, Any]:
+        return self._node(members(text, path), cls, path)
+
+    def _node(self, found: Members, cls: type[Node], path: str) -> dict[str, Any]:
         if cls in _ONEOFS:
             _open_oneof(found, _ONEOFS[cls], path)
         ordinary = _ordinary(cls)
+        if found.keys() <= ordinary and NULL not in found.values():
+            return found
         node: dict[str, Any] = {}
         for written, value in found.items():
             if written not in ordinary:
@@ -137,14 +141,15 @@ class Respelling:
     def _respell(
         self, node: dict[str, Any], cls: type[Node], written: str, value: Raw, parent: str
     ) -> None:
-        schema, path = _schema(cls), child(parent, written)
+        schema = _schema(cls)
         name = written if written in schema else camel_case(written)
         slot = schema.get(name)
         if value == NULL and not (cls is Part and name == "data"):
             return
         if slot is None:
-            self._losses.append(Loss("unknown-member", path, "not in A2A"))
+            self._losses.append(Loss("unknown-member", child(parent, written), "not in A2A"))
         elif slot.name == written or slot.name not in node:
+            path = f"{parent}.{written}"
             self.protojson |= name in PROTO_03_MEMBERS
             if slot.node is not None:
                 node[slot.name] = self._nodes(value, slot.node, slot, path)
@@ -157,12 +162,12 @@ class Respelling:
 
     def _nodes(self, value: Raw, cls: type[Node], slot: _Slot, path: str) -> object:
         if slot.container is list:
-            listed = enumerate(items(value, path))
+            listed = enumerate(objects(value, path))
             return [self._node(item, cls, f"{path}[{index}]") for index, item in listed]
         if slot.container is dict:
             named = members(value, path).items()
-            return {name: self._node(item, cls, child(path, name)) for name, item in named}
-        return self._node(value, cls, path)
+            return {name: self._object(item, cls, child(path, name)) for name, item in named}
+        return self._object(value, cls, path)
 
     def _readable(self, timestamp: Raw, path: str) -> bool:
         """0.3 SDKs pass any string as a timestamp, and 1.x refuses a whole reply over one."""

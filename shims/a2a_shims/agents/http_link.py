@@ -119,7 +119,7 @@ class HttpLink:
             written = writer.params(operation, params, "$")
             if endpoint.binding == JSONRPC:
                 verb, path = "POST", endpoint.path
-                body = jsonrpc.request(operation, self.version, _CALL_ID, written)
+                body = encode(jsonrpc.request(operation, self.version, _CALL_ID, written))
             else:
                 verb, path, body = operation.verb, self._route(operation, params), encode(written)
         except TranslationError as error:

@@ -70,7 +70,8 @@ async def fetch(
 async def probe(wire: Wire, on_behalf: Request, endpoint: Endpoint) -> Finding:
     version = endpoint.version
     if endpoint.binding == JSONRPC:
-        call = jsonrpc.request(words.GET_TASK, version, Raw(b"1"), {"id": MISSING_TASK})
+        asked = jsonrpc.request(words.GET_TASK, version, Raw(b"1"), {"id": MISSING_TASK})
+        call = jsontext.encode(asked)
         response, text = await fetch(wire, on_behalf, version, endpoint.path, call)
         moved = urlsplit(response.headers.get("location", "")).path
         if response.status in (307, 308) and moved.rstrip("/") == endpoint.path.rstrip("/"):

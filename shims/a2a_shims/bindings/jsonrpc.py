@@ -10,7 +10,7 @@ from a2a_shims.settings import Settings
 from a2a_translator import jsonrpc
 from a2a_translator import vocabulary as words
 from a2a_translator.faults import KEPT_STATUSES, Fault
-from a2a_translator.jsontext import ABSENT, NULL, Members
+from a2a_translator.jsontext import ABSENT, NULL, Members, encode
 from a2a_translator.params import Params
 from a2a_translator.report import TranslationError
 from a2a_translator.vocabulary import Version
@@ -37,7 +37,7 @@ def _status(fault: Fault) -> int:
 
 
 def error_response(fault: Fault, version: Version, call_id: Raw, headers: Headers) -> Response:
-    body = jsonrpc.response(call_id, "error", fault.to_rpc(version))
+    body = encode(jsonrpc.response(call_id, "error", fault.to_rpc(version)))
     return json_response(_status(fault), body, headers)
 
 
@@ -57,10 +57,10 @@ class JsonRpcExchange(Exchange):
         return self._reader.params(self.call.operation, written, self.dialect, "$.params")
 
     def _success(self, value: object) -> bytes:
-        return jsonrpc.response(self._id, "result", value)
+        return encode(jsonrpc.response(self._id, "result", value))
 
     def _error(self, fault: Fault) -> bytes:
-        return jsonrpc.response(self._id, "error", fault.to_rpc(self.call.version))
+        return encode(jsonrpc.response(self._id, "error", fault.to_rpc(self.call.version)))
 
     def _failure(self, fault: Fault) -> Response:
         call = self.call
