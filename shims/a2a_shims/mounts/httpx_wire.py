@@ -12,8 +12,9 @@ from a2a_shims.mounts.asgi import decode_headers, encode_headers
 
 @dataclass
 class Origin:
-    """A request's context: its timeouts, and how the calls made for it have fared."""
+    """A request's context: its URL and timeouts, and how the calls made for it have fared."""
 
+    url: httpx.URL
     extensions: dict[str, Any]
     error: httpx.TransportError | None = None
 
@@ -24,11 +25,14 @@ class HttpxWire:
         self._origin = httpx.URL(origin)
 
     async def send(self, request: Request) -> Response:
-        context: Origin = request.context or Origin({})
+        context: Origin = request.context or Origin(self._origin, {})
         target = f"{request.path}?{request.query}" if request.query else request.path
+        url = context.url
+        if url.raw_path != target.encode():  # httpx is slow to make a URL.
+            url = self._origin.copy_with(raw_path=target.encode())
         sent = httpx.Request(
             request.verb,
-            self._origin.copy_with(raw_path=target.encode()),
+            url,
             headers=encode_headers(request.headers),
             content=request.body.head,
             extensions=context.extensions,

@@ -108,7 +108,7 @@ class _Mount:
         if not (is_json or isinstance(sent.stream, httpx.ByteStream)):
             return await self._inner.handle_async_request(sent)  # An upload.
         path, _, query = sent.url.raw_path.decode().partition("?")
-        body, origin = Body(await sent.aread()), Origin(sent.extensions)
+        body, origin = Body(await sent.aread()), Origin(sent.url, sent.extensions)
         request = Request(sent.method, path, query, decode_headers(sent.headers.raw), body, origin)
         request.base = self._origin
         in_process = not isinstance(self._inner, httpx.AsyncHTTPTransport)
