@@ -75,6 +75,16 @@ HELD_OUT = [
         tests=("tests/test_a2a_client.py", "--noconftest"),
         extras=("a2a-client", "a2a_client"),
     ),
+    Project("compass-a2a", "0.1.2", python=(3, 13)),
+    Project(
+        "bedrock-agentcore",
+        "1.6.0",
+        tests=(
+            "tests/integration/runtime/test_a2a_integration.py",
+            "tests/bedrock_agentcore/runtime/test_a2a.py",
+        ),
+        python=(3, 13),
+    ),
 ]
 
 
