@@ -31,6 +31,42 @@ SOURCES = {
         tell("starting")
         library.later(tell, (TaskState.working,))
     """,
+    "a client is made from a URL alone": """
+        from a2a.client import minimal_agent_card
+
+        def card_for(url):
+            return minimal_agent_card(url, ["JSONRPC"])  # here
+    """,
+    "a card's version is not 0.3": """
+        from a2a.types import AgentCard
+
+        usual = AgentCard(name="u", protocol_version="0.3.0")
+        other = AgentCard(name="u", protocol_version=settings.version)  # here
+    """,
+    "a webhook's id may be None": """
+        from a2a.types import GetTaskPushNotificationConfigParams as Params
+
+        def query(task: str, known: str, hook: str | None = None):
+            yield Params(id=task, push_notification_config_id=known)
+            yield Params(id=task, push_notification_config_id=hook)  # here
+    """,
+    "a client's method is chosen by name": """
+        from a2a.client import Client
+
+        def call(client: Client, name: str, request):
+            return getattr(client, name)(request)  # here
+    """,
+    "a fake client reads an option that is now in the request": """
+        from a2a.client import Client
+
+        class Fake:
+            async def send_message(self, message, request_metadata=None):  # here
+                yield request_metadata
+
+        def use(client: Client): ...
+
+        use(Fake())
+    """,
     "an update that asks for authentication is dumped": """
         def dump(event: TaskStatusUpdateEvent):
             return event.model_dump_json()  # here

@@ -45,6 +45,22 @@ def migrate(*lines):
     return migrated
 
 
+def test_a_client_that_is_left_keeps_its_card_reads():
+    code = migrate(
+        'card = httpx.get(url + "/.well-known/agent.json").json()',
+        f'httpx.post(card["url"], json={SEND})',
+        'return other["method"] == "message/send"',
+    ).code
+    assert 'card["url"]' in code and "/agent.json" in code
+
+
+def test_another_service_with_tasks_is_left_alone():
+    assert not migrate(
+        'for method in ("tasks/get", "tasks/rename"):',
+        '    httpx.post(url, json={"jsonrpc": "2.0", "method": method, "params": {"id": "7"}})',
+    ).findings
+
+
 @pytest.mark.parametrize(
     "use",
     [

@@ -4,8 +4,12 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.origins import assigned_value
-from a2a_codemods.analysis.syntax import is_name
+from a2a_codemods.analysis.syntax import alternatives, is_name
+from a2a_codemods.analysis.uses import handlers_around
 from a2a_codemods.analysis.values import Class, Function, Instance, has, pick
+from a2a_codemods.sdk import changes
+
+_CALLERS = {*changes.CLIENTS, "A2AClient", "JsonRpcTransport", "RestTransport", "A2ACardResolver"}
 
 
 def handler_binding(facts: Facts, error: cst.CSTNode) -> cst.ExceptHandler | None:
@@ -19,6 +23,48 @@ def handler_binding(facts: Facts, error: cst.CSTNode) -> cst.ExceptHandler | Non
 def guarded_block(facts: Facts, handler: cst.ExceptHandler) -> cst.CSTNode:
     statement = facts.index.parent(handler)
     return statement.body if isinstance(statement, cst.Try) else statement
+
+
+def caught_earlier(facts: Facts, handler: cst.ExceptHandler) -> list[set[str]]:
+    """The SDK's classes that each clause before this one names."""
+    clauses = list(getattr(facts.index.parent(handler), "handlers", ()))
+    earlier = (each.type for each in clauses[: clauses.index(handler)] if each.type)
+    return [set(map(facts.symbol, alternatives(each))) for each in earlier]
+
+
+def catches_anything(facts: Facts, handler: cst.ExceptHandler) -> bool:
+    """Whether a clause takes any exception, and no earlier one takes all of a client's."""
+    classes = alternatives(handler.type) if handler.type else []
+    return any(is_name(cls, "Exception", "BaseException") for cls in classes) and not any(
+        "A2AClientError" in names for names in caught_earlier(facts, handler)
+    )
+
+
+def reaches_client(facts: Facts, handler: cst.ExceptHandler) -> bool:
+    methods = map(facts.sdk_method, calls_reached(facts, guarded_block(facts, handler)))
+    return any(method and method.owner in _CALLERS for method in methods)
+
+
+def _is_tried(facts: Facts, node: cst.CSTNode) -> bool:
+    return "raises" in handlers_around(facts, node) or any(
+        facts.index.field(inner) == "body" and getattr(facts.index.parent(inner), "handlers", ())
+        for inner in facts.index.lineage(node)
+    )
+
+
+def is_guarded(facts: Facts, call: cst.Call) -> bool:
+    """Whether a call is expected to fail: it is under a `try`, or a mention of its function is."""
+    places: list[cst.CSTNode] = [call]
+    seen = set()
+    for place in places:
+        if _is_tried(facts, place):
+            return True
+        function = facts.index.scope(place)
+        if isinstance(function, cst.FunctionDef) and function not in seen:
+            seen.add(function)
+            for module in facts.modules.values():
+                places += facts.index.named(module.tree, function.name.value)
+    return False
 
 
 def calls_reached(facts: Facts, block: cst.CSTNode) -> list[cst.Call]:

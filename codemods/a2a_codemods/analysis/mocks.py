@@ -18,6 +18,7 @@ from a2a_codemods.analysis.values import (
     UNKEYED,
     UNKNOWN,
     Box,
+    Instance,
     Mock,
     Sdk,
     Type,
@@ -64,12 +65,15 @@ def create(facts: Facts, call: cst.Call) -> Type:
 
 def expect(facts: Facts, actual: Type, declared: Type, depth: int = 2) -> None:
     """Note that the mocks in `actual` are used where `declared` is wanted."""
-    if not declared or not has(actual, Mock, Box):
+    if not declared or not has(actual, Mock, Box, Instance):
         return
     if clients := sdk_names(declared) & {"A2AClient", *changes.CLIENTS}:
         # These stay mocks, but their methods go by the client's names.
         for mock in pick(actual, Mock):
             facts.write(mock, STANDS_FOR, frozenset(map(Sdk, clients)))
+        for fake in pick(actual - declared, Instance):
+            for cls in facts.ancestry(fake.scope):
+                facts.write(cls, STANDS_FOR, frozenset(map(Sdk, clients)))
     models = frozenset(name for name in sdk_names(declared) if OLD[name].kind == "model")
     if len({changes.successor(name) for name in models}) == 1:
         for mock in pick(actual, Mock):

@@ -68,6 +68,8 @@ _VERSION_PREFIX = re.compile(r"/v1/?(\{\})?$")
 _BARE_ROUTE = re.compile(r"(?:^|[/}])((?:message:|tasks/).*)")
 # The method of a request that is written as JSON text.
 _WRITTEN_METHOD = re.compile(r'"method\\?"\s*:\s*\\?"([\w/]+)')
+_OTHER_METHOD = re.compile(r"tasks/(?!get|cancel|list|send|push|(re)?subscribe)[a-z]\w*")
+_SIGN_OF_A2A = re.compile(r"(?i)a2a|message[/:]s|tasks/(resub|push)|agent.?card|artifact|contextId")
 _SENDS = frozenset({vocabulary.SEND, vocabulary.STREAM})
 _FAMILIES = {
     "message/": _SENDS,
@@ -106,6 +108,8 @@ def string(facts: Facts, node: cst.SimpleString | cst.FormattedString, value: st
     """The type of a string literal: a `Text` if it names a 0.3 method, route or the card."""
     if "/" not in value and "message:" not in value:
         return STR
+    if OLD_METHODS.get(value) in MCP_TOO and _has_other_task_methods(facts, node):
+        return STR
     written = _WRITTEN_METHOD.search(value)
     if written and written[1] in OLD_METHODS and not isinstance(facts.index.parent(node), cst.Expr):
         return STR | {Text(node, written[1])}
@@ -118,6 +122,16 @@ def string(facts: Facts, node: cst.SimpleString | cst.FormattedString, value: st
     if is_route or methods_named(value) or value.endswith(CARD_PATHS):
         return STR | {Text(node, value)}
     return STR
+
+
+def _has_other_task_methods(facts: Facts, node: cst.CSTNode) -> bool:
+    """Whether a module has a `tasks/` method that A2A never had, and no other sign of A2A."""
+    module = facts.modules[facts.path(node)]
+    texts = {string.raw_value for string in module.nodes(cst.SimpleString)}
+    if not any(map(_OTHER_METHOD.fullmatch, texts)):
+        return False
+    names = (name.value for name in module.nodes(cst.Name))
+    return not any(_SIGN_OF_A2A.search(word) for word in (*texts, *names))
 
 
 def methods_named(text: str) -> frozenset[Operation]:
@@ -173,7 +187,9 @@ def send(facts: Facts, call: cst.Call) -> Type:
     if sender == "getresponse" and method_name(call):
         return facts.read(*_connection(facts, call))
     position = _URL_POSITIONS.get(sender)
-    if position is None or facts.calls(call, "open"):
+    # `@app.get(path)` serves a path, and asks for nothing.
+    is_route = facts.index.field(call) == "decorator"
+    if position is None or is_route or facts.calls(call, "open"):
         return UNKNOWN
     url = facts.type_of(argument(call, position, "url"))
     body = union(

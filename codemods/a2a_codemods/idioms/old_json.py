@@ -12,11 +12,9 @@ def old_model(file: File, model: str) -> str:
     return f"{file.imported('a2a.compat.v0_3', 'types')}.{model}"
 
 
-def parse_old_json(file: File, model: str, code: str, *, is_served: bool = True) -> str:
-    """Convert a dict in 0.3's shape. A card that the project itself makes lists its versions."""
-    versions = file.job.versions if model == "AgentCard" and is_served else ()
-    function = file.support("parse_v03")
-    return file.call(function, old_model(file, model), code, *map(file.text, versions))
+def parse_old_json(file: File, model: str, code: str, *versions: str) -> str:
+    """Convert a dict in 0.3's shape. A card lists these versions, or else its own."""
+    return file.call(file.support("parse_v03"), old_model(file, model), code, *versions)
 
 
 def is_convertible(model: str) -> bool:

@@ -25,7 +25,7 @@ class Side(enum.Enum):
 
 
 class Client(NamedTuple):
-    """The requests of one module. What it does with cards stands or falls on its own."""
+    """The requests of one module. Its use of cards may fall alone, and falls with its calls."""
 
     path: Path
     concern: str
@@ -77,6 +77,9 @@ class Plan:
     def refuse(self, clients: Iterable[Client], reason: str) -> None:
         for client in clients:
             self.obstacles.setdefault(client, reason)
+            if client == Client(client.path, "calls"):
+                for concern in ("card", "card path"):
+                    self.obstacles.setdefault(Client(client.path, concern), reason)
 
     def is_refused(self, client: Client) -> bool:
         return client in self.obstacles or client.whole in self.obstacles

@@ -2,6 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.fields import Access, field_access
 from a2a_codemods.analysis.uses import Use, is_mutated, is_tested, is_written, use_of
+from a2a_codemods.idioms.card_versions import note_dropped_version
 from a2a_codemods.idioms.fields import assigned_field
 from a2a_codemods.idioms.mutations import in_place_changes
 from a2a_codemods.rewrite.file import File
@@ -89,9 +90,10 @@ def assign(node: cst.Assign, file: File) -> str | None:
     if not assigned:
         return None
     target, access = assigned
-    if access.is_of("AgentCard", "protocol_version") or access.is_of(
-        "AgentCapabilities", "state_transition_history"
-    ):
+    if access.is_of("AgentCard", "protocol_version"):
+        note_dropped_version(file, node.value)
+        return ""
+    if access.is_of("AgentCapabilities", "state_transition_history"):
         return ""
     if access.is_of("AgentCard", "supports_authenticated_extended_card"):
         return f"{file.code(target)} = {file.code(node.value)}"

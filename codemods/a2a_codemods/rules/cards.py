@@ -4,6 +4,7 @@ from a2a_codemods.analysis.certainty import is_open_parameter
 from a2a_codemods.analysis.syntax import is_name, items_of
 from a2a_codemods.analysis.values import NONE
 from a2a_codemods.idioms.calls import call_arguments, construct, stays_on_0_3
+from a2a_codemods.idioms.card_versions import note_dropped_version
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
@@ -71,7 +72,7 @@ def card(node: cst.Call, file: File) -> str | None:
     if file.facts.symbol(node.func) != "AgentCard":
         return None
     arguments = call_arguments(file, node)
-    arguments.drop("protocol_version")
+    note_dropped_version(file, arguments.drop("protocol_version"))
     if url := arguments["url"]:
         arguments.put("supported_interfaces", interfaces(file, arguments, url), instead_of="url")
     if extended := arguments.drop("supports_authenticated_extended_card"):

@@ -1,6 +1,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.calls import signature_of
+from a2a_codemods.analysis.origins import possible_texts
 from a2a_codemods.analysis.syntax import argument, is_name, method_name, receiver
 from a2a_codemods.analysis.uses import Use, use_of
 from a2a_codemods.analysis.values import NONE, Method, Mock, has, pick
@@ -92,6 +93,21 @@ def handed_on(node: cst.Attribute, file: File) -> str | None:
     if wrappers or not wrapper or use_of(facts, node) is not Use.PASSED_ON:
         return None
     return _adapted(file, node.value, node.attr.value, wrapper)
+
+
+@RULE.on(cst.Call)
+def looked_up(node: cst.Call, file: File) -> None:
+    """A method that is chosen by name gets no adaptation."""
+    if not file.facts.calls(node, "getattr") or not (name := argument(node, 1)):
+        return
+    owners = file.facts.classes(node.args[0].value) & {*changes.CLIENTS, *BARE_CLIENTS}
+    names = possible_texts(file.facts, name) if owners else set()
+    if names is None or any(
+        each in changes.RENAMED_METHODS or each == "get_card" or result_wrapper(Method(owner, each))
+        for owner in owners
+        for each in names
+    ):
+        file.manual(node, "a client's methods have new names, arguments and results; call each one")
 
 
 def _adapted(file: File, client: cst.BaseExpression, name: str, wrapper: str) -> str:

@@ -4,6 +4,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.origins import assigned_value
 from a2a_codemods.analysis.servers import makers
 from a2a_codemods.analysis.syntax import (
     argument,
@@ -18,6 +19,7 @@ from a2a_codemods.analysis.syntax import (
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import Box, pick
 from a2a_codemods.idioms.calls import call_arguments, stays_on_0_3
+from a2a_codemods.idioms.card_versions import note_cardless_client
 from a2a_codemods.idioms.motion import is_available, is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments, Entries
 from a2a_codemods.rewrite.file import File
@@ -46,6 +48,7 @@ RULE = Rule(
 )
 
 _TASK_MANAGER = "ClientTaskManager"
+_WEBHOOKS, _WEBHOOK = "push_notification_configs", "push_notification_config"
 _CONTEXT_FIELDS = {"headers": "service_parameters", "timeout": "timeout"}
 # What a client could be set up with, and the interceptor that now does the same.
 _INTERCEPTORS = {"consumers": "Consumers", "extensions": "Extensions"}
@@ -82,8 +85,11 @@ def constructor(node: cst.Call, file: File) -> str | None:
 
 def _jsonrpc_client(file: File, arguments: Arguments) -> str:
     own, extensions = arguments.drop("interceptors"), arguments.drop("extensions")
-    if "agent_card" not in arguments and stays_on_0_3(file, arguments.call):
-        arguments.put("version", file.text("0.3"))
+    if not (card := arguments["agent_card"]) or is_name(card, "None"):
+        if stays_on_0_3(file, arguments.call):
+            arguments.put("version", file.text("0.3"))
+        else:
+            note_cardless_client(file, arguments["url"], 'pass `version="0.3"`')
     client = arguments.render(file.support("jsonrpc_client"))
     added = _as_interceptors(file, [("extensions", extensions)])
     if added:
@@ -114,12 +120,37 @@ def _config(file: File, arguments: Arguments) -> str:
     _hand_over(file, arguments, "extensions")
     convert_config_options(file, arguments)
     arguments.rename("supported_transports", "supported_protocol_bindings")
-    if configs := arguments["push_notification_configs"]:
-        # Only the first was ever sent.
-        listed = items_of(configs)
-        first = file.code(listed[0]) if listed else f"next(iter({file.code(configs)}), None)"
-        arguments.put("push_notification_config", first, instead_of="push_notification_configs")
+    if configs := arguments[_WEBHOOKS]:
+        arguments.put(_WEBHOOK, _first_webhook(file, configs), instead_of=_WEBHOOKS)
     return arguments.render()
+
+
+def _first_webhook(file: File, configs: cst.BaseExpression) -> str:
+    """Only the first was ever sent."""
+    listed = items_of(configs)
+    if listed is None or file.index.find(configs, cst.StarredElement):
+        return f"next(iter({file.code(configs)}), None)"
+    return file.code(listed[0]) if listed else "None"
+
+
+def _webhook_in(file: File, node: cst.BaseExpression) -> str | None:
+    access = field_access(file.facts, node)
+    if not access or not access.is_of("ClientConfig", _WEBHOOKS):
+        return None
+    config = cst.ensure_type(node, cst.Attribute).value
+    return f"{file.operand(config)}.{_WEBHOOK}" if is_repeatable(config) else None
+
+
+@RULE.on(cst.Assign, cst.Expr)
+def set_webhook(node: cst.Assign | cst.Expr, file: File) -> str | None:
+    value = node.value
+    if isinstance(node, cst.Assign):
+        field = _webhook_in(file, node.targets[0].target) if len(node.targets) == 1 else None
+        return field and f"{field} = {_first_webhook(file, value)}"
+    if isinstance(value, cst.Call) and method_name(value) == "append":
+        field = _webhook_in(file, receiver(value))
+        return field and f"{field} = {field} or {file.operand(value.args[0].value)}"
+    return None
 
 
 def _factory(file: File, arguments: Arguments) -> str:
@@ -156,6 +187,7 @@ def _call_context(file: File, arguments: Arguments) -> str | None:
 
 
 def _minimal_card(file: File, arguments: Arguments) -> str:
+    note_cardless_client(file, arguments["url"], "set the interface's `protocol_version`")
     if "transports" not in arguments:
         arguments.put("transports", f"[{file.text(vocabulary.JSONRPC)}]")
     return arguments.render()
@@ -215,11 +247,12 @@ def set_http_kwargs(node: cst.Assign, file: File) -> str | None:
 @RULE.on(cst.Subscript, cst.Call)
 def stored_http_kwargs(node: cst.Subscript | cst.Call, file: File) -> None:
     state = node.value if isinstance(node, cst.Subscript) else method_name(node) and receiver(node)
-    if (
-        isinstance(state, cst.Attribute)
-        and _is_state(file, state)
-        and "http_kwargs" in file.raw(node)
-    ):
+    key = key_of(node) if isinstance(node, cst.Subscript) else argument(node, 0)
+    if not isinstance(state, cst.BaseExpression):
+        return
+    if text_of(key) == "http_kwargs":
+        state = assigned_value(file.facts, state)
+    if _is_state(file, state) and "http_kwargs" in file.raw(node):
         file.manual(
             node, "`http_kwargs` is ignored; use the context's `service_parameters` and `timeout`"
         )

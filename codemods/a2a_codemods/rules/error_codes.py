@@ -63,6 +63,7 @@ _EXCHANGED = {_OLD_CODE, _NEW_CODE, "-32603", "-32003"}
 _CODE = re.compile(r"-\d+")
 _NOTE = f"a finished task now gives {_NEW_CODE}"
 _SENDS = ("send_message", "send_message_streaming", "on_message_send", "on_message_send_stream")
+_SEND_REQUESTS = {"SendMessageRequest", "SendStreamingMessageRequest"}
 _REJOINS = ("resubscribe", "on_resubscribe_to_task")
 _RECEIVED = frozenset({"A2AClientJSONRPCError", changes.FAILURE})
 _CONFUSED = {"InvalidParamsError", "UnsupportedOperationError"}
@@ -74,6 +75,11 @@ def _continues_tasks(job: Job) -> bool:
     """Whether a hand-written JSON-RPC client may address a task that has finished."""
     facts = job.facts
     operations = {op for r in facts.requests.values() if not r.rest for op in r.operations}
+    dumps = (c for c in facts.everywhere(cst.Call) if method_name(c) in changes.DUMP_METHODS)
+    if any(facts.classes(receiver(dump)) & _SEND_REQUESTS for dump in dumps) and any(
+        slot[:2] == ("Message", "task_id") for slot in facts.slots.values()
+    ):
+        return True
     if operations.isdisjoint({vocabulary.SEND, vocabulary.STREAM}):
         return vocabulary.SUBSCRIBE in operations
     return (

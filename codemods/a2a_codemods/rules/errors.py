@@ -2,10 +2,12 @@ import libcst as cst
 
 from a2a_codemods.analysis.certainty import is_certain
 from a2a_codemods.analysis.failures import (
-    calls_reached,
+    catches_anything,
+    caught_earlier,
     guarded_block,
     handler_binding,
     is_self_contained,
+    reaches_client,
 )
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import alternatives, argument, find, is_name, items_of, text_of
@@ -66,7 +68,6 @@ _TRANSPORT_OF = {
     "JsonRpcTransport": "JSONRPC",
     "A2AClient": "JSONRPC",
 }
-_CALLERS = {*changes.CLIENTS, *_TRANSPORT_OF, "A2ACardResolver"}
 
 
 @RULE.on(cst.Call)
@@ -164,21 +165,9 @@ def _is_unnamed_client_error(file: File, node: cst.BaseExpression) -> bool:
     """Whether this was caught as any exception at all, around a client's call."""
     facts = file.facts
     handler = handler_binding(facts, node)
-    if not handler or not handler.type or facts.classes(node) or is_logged(facts, node):
+    if not handler or facts.classes(node) or is_logged(facts, node):
         return False
-    if not any(is_name(cls, "Exception", "BaseException") for cls in alternatives(handler.type)):
-        return False
-    if any("A2AClientError" in names for names in _caught_earlier(file, handler)):
-        return False
-    methods = map(facts.sdk_method, calls_reached(facts, guarded_block(facts, handler)))
-    return any(method and method.owner in _CALLERS for method in methods)
-
-
-def _caught_earlier(file: File, handler: cst.ExceptHandler) -> list[set[str]]:
-    """The SDK's classes that each clause before this one names."""
-    clauses = list(getattr(file.index.parent(handler), "handlers", ()))
-    earlier = (each.type for each in clauses[: clauses.index(handler)] if each.type)
-    return [set(map(file.facts.symbol, alternatives(each))) for each in earlier]
+    return catches_anything(facts, handler) and reaches_client(facts, handler)
 
 
 @RULE.on(cst.ExceptHandler, anywhere=True)
@@ -302,7 +291,7 @@ def _is_narrowed(file: File, cls: cst.BaseExpression) -> bool:
 def _is_all_that_is_left(file: File, handler: cst.ExceptHandler, names: set[str]) -> bool:
     """Whether earlier clauses take each other error that would now pass for one of these."""
     facts, block = file.facts, guarded_block(file.facts, handler)
-    caught = names.union(*_caught_earlier(file, handler))
+    caught = names.union(*caught_earlier(facts, handler))
     methods = filter(None, map(facts.sdk_method, file.index.find(block, cst.Call)))
     if is_self_contained(facts, block) and {m.owner for m in methods} == {"A2ACardResolver"}:
         return caught >= {"A2AClientHTTPError", "A2AClientJSONError"}

@@ -7,8 +7,6 @@ from a2a_codemods.analysis.syntax import (
     keyed_values,
     method_name,
     name_arguments,
-    raw_text,
-    receiver,
     text_of,
 )
 from a2a_codemods.analysis.values import (
@@ -30,7 +28,6 @@ from a2a_codemods.idioms.old_json import parse_old_json
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.imports import is_broken
-from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
@@ -57,13 +54,6 @@ RULE = Rule(
         part.text = "hello"
     """,
 )
-
-_UPDATES = ("update_status", "requires_input", "requires_auth")
-_ASSERTIONS = {
-    *(f"assert_{verb}{once}_with" for verb in ("called", "awaited") for once in ("", "_once")),
-    *("assert_any_call", "assert_any_await"),
-}
-_NO_FINAL = "an updater is no longer given `final`; tell it from the state"
 
 
 def _model_of(file: File, node: cst.CSTNode) -> str | None:
@@ -246,70 +236,3 @@ def recorded_message(node: cst.Subscript, file: File) -> str | None:
     if is_sent and file.facts.classes(node) == {"Message"}:
         return f"{file.rest(node, atomic=True)}.message"
     return None
-
-
-def _updates_without_final(job: Job) -> set[str]:
-    """The updater's methods that the project calls, and now never with `final`."""
-    facts = job.facts
-    calls = [call for call in facts.everywhere(cst.Call) if method_name(call) in _UPDATES]
-    calls = [call for call in calls if "mock.call." not in facts.external(call.func)]
-    others = {method_name(call) for call in calls if not facts.sdk_method(call)}
-    return {name for call in calls if (name := method_name(call)) and name not in others}
-
-
-def _expected_method(file: File, node: cst.Call) -> str | None:
-    """The method whose arguments an assertion or a `call(...)` spells out."""
-    if method_name(node) in _ASSERTIONS:
-        owner = receiver(node)
-        return owner.attr.value if isinstance(owner, cst.Attribute) else None
-    function = file.facts.external(node.func)
-    if "mock.call." in function:
-        return method_name(node)
-    if not function.endswith("mock.call"):
-        return None
-    attributes = file.index.find(file.index.statement(node), cst.Attribute)
-    named = {attribute.attr.value for attribute in attributes}.intersection(_UPDATES)
-    if len(named) == 1:
-        return named.pop()
-    if argument(node, None, "final") and file.job.derive(_updates_without_final):
-        file.manual(node, _NO_FINAL)
-    return None
-
-
-@RULE.on(cst.Call, anywhere=True)
-def asserted_update(node: cst.Call, file: File) -> str | None:
-    """What a test expects a mocked updater to have been given."""
-    method = _expected_method(file, node)
-    if not method or method not in file.job.derive(_updates_without_final):
-        return None
-    arguments = Arguments(file, node, list(OLD["TaskUpdater"].methods[method].parameters))
-    if not arguments.drop("final"):
-        return None
-    arguments.fit(list(NEW["TaskUpdater"].methods[method].parameters))
-    return arguments.render()
-
-
-@RULE.on(cst.SimpleString, anywhere=True)
-def recorded_final(node: cst.SimpleString, file: File) -> None:
-    """`call_args.kwargs["final"]`, or the same with `get`."""
-    if raw_text(node) != "final":
-        return
-    call = file.index.call_taking(node)
-    item = file.index.enclosing(node, cst.Subscript)
-    source = receiver(call) if call and method_name(call) else item and item.value
-    for method in file.job.derive(_updates_without_final):
-        if Box("dict", ("recorded", method)) in file.facts.type_of(source):
-            file.manual(node, _NO_FINAL)
-
-
-@RULE.on(cst.FunctionDef, anywhere=True)
-def fake_update(node: cst.FunctionDef, file: File) -> None:
-    """A hand-written stand-in for an updater, which waits for a `final` that no longer comes."""
-    method = node.name.value
-    if method not in _UPDATES or method not in file.job.derive(_updates_without_final):
-        return
-    cls = file.facts.scopes[node].owner
-    if cls and not file.facts.sdk_bases(cls):
-        uses = (name for name in file.index.find(node.body, cst.Name) if name.value == "final")
-        if any(uses) or any(text_of(s) == "final" for s in file.index.find(node, cst.SimpleString)):
-            file.manual(node, _NO_FINAL)

@@ -3,11 +3,13 @@ from typing import NamedTuple
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.origins import assigned_value
 from a2a_codemods.analysis.servers import makers
 from a2a_codemods.analysis.syntax import argument, method_name, receiver
 from a2a_codemods.analysis.values import Sdk
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.idioms.old_json import is_convertible, old_model
+from a2a_codemods.idioms.old_requests import note_old_request
 from a2a_codemods.raw.headers import with_version
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -93,7 +95,7 @@ def _only_moves(facts: Facts, node: cst.CSTNode) -> bool:
 def call(node: cst.Call, file: File) -> str | cst.Call | None:
     posted = file.job.derive(_posted)
     if node in posted.dumps:
-        file.manual(node, "this is still 0.3; send it with the SDK's client")
+        note_old_request(file, node, "this is still 0.3; send it with the SDK's client")
         return node
     if node in posted.requests:
         arguments = call_arguments(file, node)
@@ -102,6 +104,7 @@ def call(node: cst.Call, file: File) -> str | cst.Call | None:
         return arguments.render(old_model(file, file.facts.symbol(node.func)))
     # The SDK makes 1.0 the default of an httpx client that it is given, and it may be this one.
     is_post = method_name(node) in ("post", "stream") and not any(arg.star for arg in node.args)
-    if is_post and not posted.dumps.isdisjoint(arg.value for arg in node.args):
+    bodies = (assigned_value(file.facts, arg.value) for arg in node.args)
+    if is_post and posted.dumps and not posted.dumps.isdisjoint(bodies):
         return with_version(file, node, "0.3")
     return None

@@ -220,8 +220,7 @@ def computed_name(node: cst.Call, file: File) -> str | None:
     if converter and not node.args[0].star:
         subject, *others = (f"{arg.star}{file.code(arg.value)}" for arg in node.args)
         if facts.calls(node, "setattr") and converter == "to_v03":
-            versions = map(file.text, file.job.versions if "AgentCard" in models else ())
-            return file.call(file.support("set_v03_field"), subject, *others, *versions)
+            return file.call(file.support("set_v03_field"), subject, *others)
         is_exact = _only_looks(file, node) or (
             not is_spread and _gives_plain_value(file, node, models)
         )

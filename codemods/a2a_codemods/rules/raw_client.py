@@ -11,6 +11,7 @@ from a2a_codemods.analysis.uses import compared_with, is_logged, is_serialized, 
 from a2a_codemods.analysis.values import Text, Value, Wire, pick
 from a2a_codemods.idioms.calls import survey_servers
 from a2a_codemods.idioms.losses import losses
+from a2a_codemods.idioms.old_requests import note_old_request
 from a2a_codemods.project.filter import is_test
 from a2a_codemods.raw.boundary import convert
 from a2a_codemods.raw.headers import with_version
@@ -93,6 +94,9 @@ def make_plan(job: Job) -> Plan:
         clients = (client for client in everyone if client == Client(facts.path(read), "calls"))
         plan.refuse(clients, f"{plan.quote(read)} could not be traced to its request")
     for text in _texts(facts):
+        if text.value.endswith(wire.CARD_PATHS) and facts.index.enclosing(text.node, cst.Decorator):
+            cards = (client for client in everyone if client.concern == "card")
+            plan.refuse(cards, "the project serves a card by hand")
         if (
             text not in claimed
             and text.value.endswith(vocabulary.OLD_CARD_PATH)
@@ -160,6 +164,13 @@ def _dispatches(facts: Facts, text: Text) -> bool:
     )
 
 
+def _is_asserted(facts: Facts, node: cst.CSTNode) -> bool:
+    """Whether this checks what a client sent. Such a client is left as it is, and marked."""
+    is_checked = method_name(facts.index.call_taking(node) or node) == "assertEqual"
+    is_checked = is_checked or facts.index.enclosing(node, cst.Assert) is not None
+    return is_checked and any(request.operations for request in facts.requests.values())
+
+
 def _is_intercepted(facts: Facts, node: cst.CSTNode) -> bool:
     """Whether this is in an interceptor, which is still told each method's 0.3 name."""
     cls = facts.scopes.get(facts.index.enclosing(node, cst.ClassDef) or node)
@@ -199,7 +210,7 @@ def refused(node: cst.Call, file: File) -> str | None:
     reasons = (plan.obstacles[c] for c in concerns if c in plan.obstacles and plan.needs_change(c))
     if not (reason := next(reasons, None)):
         return None
-    file.manual(node, f"this client still speaks 0.3, because {reason}; {_REMEDY}")
+    note_old_request(file, node, f"this client still speaks 0.3, because {reason}; {_REMEDY}")
     # The SDK makes 1.0 the default of an httpx client that it is given, and it may be this one.
     can_be_pinned = client.concern == "calls" and not any(arg.star for arg in node.args)
     is_shared = can_be_pinned and method_name(node) and file.job.derive(_lends_httpx_client)
@@ -268,6 +279,8 @@ def stray_literal(node: cst.SimpleString | cst.FormattedString, file: File) -> N
             if node in facts.slots and facts.slots[node].owner not in changes.APPS:
                 file.differs(node, f"1.x agents serve their card at {vocabulary.CARD_PATH}")
         elif _dispatches(facts, text):
+            if _is_asserted(facts, node):
+                continue
             name = wire.OLD_METHODS[text.value].name
             file.manual(node, f"1.0 callers send {name}; handle both, or use DualStackMiddleware")
         elif "/v1/message:" in text.value or _is_unconverted_method(file.job, text):

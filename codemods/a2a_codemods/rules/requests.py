@@ -2,7 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.certainty import is_certain, is_open_parameter
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.origins import assigned_value
+from a2a_codemods.analysis.origins import assigned_value, sole_use_value
 from a2a_codemods.analysis.syntax import (
     argument,
     base_of,
@@ -13,7 +13,7 @@ from a2a_codemods.analysis.syntax import (
     method_name,
 )
 from a2a_codemods.analysis.uses import compared_with, is_written
-from a2a_codemods.analysis.values import BOOL, NONE, SdkName, boxes
+from a2a_codemods.analysis.values import BOOL, NONE, SdkName, boxes, pick
 from a2a_codemods.idioms.calls import call_arguments, call_id, construct
 from a2a_codemods.idioms.classes import negated
 from a2a_codemods.idioms.fields import assigned_field
@@ -22,6 +22,7 @@ from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
+from a2a_codemods.sdk.facts import OLD
 
 RULE = Rule(
     id="requests",
@@ -54,12 +55,12 @@ _CONFIG_READERS = {
 @RULE.on(cst.BaseExpression)
 def task_id_params(node: cst.BaseExpression, file: File) -> str | None:
     """`TaskIdParams` served three calls, each of which now has its own request."""
-    if file.facts.classes(node) != {"TaskIdParams"} or not (call := file.index.call_taking(node)):
+    if file.facts.classes(node) != {"TaskIdParams"}:
         return None
-    if node not in file.facts.slots and not (method_name(call) or "").startswith("on_"):
-        return None
-    taker = file.facts.symbol(call.func) or method_name(call)
+    taker = _taker(file, _sole_read(file, node) or node)
     if taker not in _SUBSCRIBERS | _CONFIG_READERS:
+        return None
+    if isinstance(node, cst.Name) and _sole_read(file, assigned_value(file.facts, node)):
         return None
     inline = (
         argument(node, None, "id")
@@ -73,8 +74,43 @@ def task_id_params(node: cst.BaseExpression, file: File) -> str | None:
     return file.call(file.sdk("GetTaskPushNotificationConfigRequest"), task_id=task_id, id=task_id)
 
 
+def _taker(file: File, node: cst.CSTNode) -> str | None:
+    """The SDK class or method that is given this argument."""
+    call = file.index.call_taking(node)
+    if not call or (
+        node not in file.facts.slots and not (method_name(call) or "").startswith("on_")
+    ):
+        return None
+    return file.facts.symbol(call.func) or method_name(call)
+
+
+def _sole_read(file: File, made: cst.BaseExpression) -> cst.Name | None:
+    """The only use of the variable that a constructor's result is assigned to."""
+    match made, file.index.parent(made):
+        case cst.Call(func=cls), cst.Assign(targets=[cst.AssignTarget(target=cst.Name() as name)]):
+            names = file.index.named(file.index.scope(made), name.value)
+            reads = (n for n in names if file.index.call_taking(n) and file.facts.symbol(cls))
+            return next((n for n in reads if sole_use_value(file.facts, n) is made), None)
+    return None
+
+
 def _note_missing_config_id(file: File, node: cst.CSTNode) -> None:
     file.differs(node, "1.x needs the configuration's id; this assumes the default, the task's own")
+
+
+@RULE.on(cst.BaseExpression)
+def history_length(node: cst.BaseExpression, file: File) -> str | None:
+    slot = file.facts.slots.get(node)
+    return _length(file, node) if slot and slot.name == "history_length" else None
+
+
+def _length(file: File, node: cst.BaseExpression) -> str | None:
+    """0 used to mean the whole history. It now means none of it."""
+    if isinstance(node, cst.Integer):
+        return None if node.evaluated_value else "None"
+    if is_name(node, "None") or file.rest(node).endswith(" or None"):
+        return None
+    return f"{file.rest(node, atomic=True)} or None"
 
 
 @RULE.on(cst.Call)
@@ -85,14 +121,8 @@ def constructor(node: cst.Call, file: File) -> str | None:
     arguments = call_arguments(file, node)
     if model in changes.ENVELOPES:
         return file.code(params) if (params := arguments["params"]) else None
-    if (length := arguments["history_length"]) and not (
-        isinstance(length, cst.Integer) and length.evaluated_value
-    ):
-        # 0 used to mean the whole history. It now means none of it.
-        if isinstance(length, cst.Integer):
-            arguments.drop("history_length")
-        elif not is_name(length, "None"):
-            arguments.put("history_length", f"{file.operand(length)} or None")
+    if (length := arguments["history_length"]) and file.code(length) == "None":
+        arguments.drop("history_length")
     match model:
         case "MessageSendConfiguration":
             _invert_blocking(file, arguments)
@@ -117,18 +147,26 @@ def constructor(node: cst.Call, file: File) -> str | None:
                 flat.put("task_id", task_id)
                 return construct(file, "PushNotificationConfig", flat)
             return file.call(file.support("copy_with"), file.code(config), task_id=task_id)
-        case "GetTaskPushNotificationConfigParams" if (
-            "push_notification_config_id" not in arguments
-        ):
-            _note_missing_config_id(file, node)
-            arguments.put(
-                "push_notification_config_id", file.code(arguments["id"] or cst.Name("None"))
-            )
+        case "GetTaskPushNotificationConfigParams":
+            _default_config_id(file, arguments)
         case "TaskQueryParams":
             pass
         case _:
             return None
     return construct(file, model, arguments)
+
+
+def _default_config_id(file: File, arguments: Arguments) -> None:
+    given, task_id = arguments["push_notification_config_id"], arguments["id"] or cst.Name("None")
+    code = file.code(task_id)
+    if given and not is_name(given, "None"):
+        is_stored = field_access(file.facts, assigned_value(file.facts, given))
+        is_optional = file.facts.type_of(given) >= NONE or is_open_parameter(file.facts, given)
+        if is_stored or not is_optional:
+            return
+        code = f"{file.operand(given)} or {file.operand(task_id)}"
+    _note_missing_config_id(file, arguments.call)
+    arguments.put("push_notification_config_id", code)
 
 
 def _may_list_schemes(file: File, authentication: cst.BaseExpression | None) -> bool:
@@ -144,7 +182,13 @@ def any_envelope(node: cst.Call, file: File) -> str | None:
     if not params or not callee:
         return None
     is_envelope = all(isinstance(v, SdkName) and v.name in changes.ENVELOPES for v in callee)
-    return file.code(params) if is_envelope else None
+    if not is_envelope:
+        return None
+    models = {OLD[cls.name].fields["params"].type for cls in pick(callee, SdkName)}
+    if len(models) > 1 and not file.facts.classes(params):
+        file.manual(node, "these requests have no `params` now; build each one by its name")
+        return file.raw(node)
+    return file.code(params)
 
 
 def _invert_blocking(file: File, arguments: Arguments) -> None:
@@ -216,4 +260,11 @@ def assign(node: cst.Assign, file: File) -> str | None:
     if assigned and assigned[1].is_of("MessageSendConfiguration", "blocking"):
         configuration = file.operand(assigned[0].value)
         return f"{configuration}.return_immediately = {negated(file.code(node.value))}"
+    if assigned and assigned[1].name == "history_length":
+        owner, name = file.operand(assigned[0].value), file.text("history_length")
+        length = file.code(node.value)
+        if length == "None":
+            return f"{owner}.ClearField({name})"
+        if not isinstance(node.value, cst.Integer):
+            return file.call(file.support("set_field"), owner, name, length)
     return None

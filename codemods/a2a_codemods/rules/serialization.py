@@ -26,7 +26,8 @@ from a2a_codemods.analysis.values import (
     sdk_names,
     union,
 )
-from a2a_codemods.idioms.calls import as_constructor, call_arguments, call_id, survey_servers
+from a2a_codemods.idioms.calls import as_constructor, call_arguments, call_id
+from a2a_codemods.idioms.card_versions import versions_of_copy, versions_of_parsed
 from a2a_codemods.idioms.classes import names_it_directly
 from a2a_codemods.idioms.finality import (
     EVENT,
@@ -35,6 +36,7 @@ from a2a_codemods.idioms.finality import (
     note_if_auth_is_asked,
 )
 from a2a_codemods.idioms.old_json import OLD_VALUES, is_convertible, old_model, parse_old_json
+from a2a_codemods.idioms.old_requests import note_old_request
 from a2a_codemods.idioms.shapes import Shapes, Unconvertible
 from a2a_codemods.idioms.validation import is_refused_to_a_caller
 from a2a_codemods.raw.reads import key_read
@@ -109,8 +111,8 @@ def _as_old_model(file: File, value: cst.BaseExpression, models: set[str]) -> st
     if models & changes.REPLIES:
         return file.call(file.support("to_v03_response"), code, call_id=identifier)
     if not is_logged(file.facts, value):
-        file.manual(
-            value, "this is still a 0.3 request; send it with the SDK's client to speak 1.0"
+        note_old_request(
+            file, value, "this is still a 0.3 request; send it with the SDK's client to speak 1.0"
         )
     params = f"{file.support('to_v03')}({code})"
     return file.call(old_model(file, min(models)), id=identifier or "0", params=params)
@@ -171,16 +173,13 @@ def load(node: cst.Call, file: File) -> str | None:
         return file.raw(node)
     if "json" in method or "raw" in method:
         old = Arguments(file, node, []).render(f"{old_model(file, model)}.{method}")
-        versions = map(
-            file.text, file.job.versions if model == "AgentCard" and _serves(file) else ()
-        )
-        return file.call(file.support("from_v03"), old, *versions)
+        return file.call(file.support("from_v03"), old, *versions_of_parsed(file, model, node))
     if entries_of(source) is not None and not _is_checked(file, node):
         file.facts.slots[source] = Slot(model, "root", model)
         return file.code(source)
     if model == EVENT:
         note_given_flag(file, node, [source])
-    return parse_old_json(file, model, file.code(source), is_served=_serves(file))
+    return parse_old_json(file, model, file.code(source), *versions_of_parsed(file, model, node))
 
 
 @RULE.on(cst.Call)
@@ -207,11 +206,6 @@ def construct_chosen_class(node: cst.Call, file: File) -> str | None:
         file.facts.slots.pop(arg.value, None)
     old = f"{file.support('v03_model')}({file.code(node.func)})"
     return file.call(file.support("parse_v03"), old, arguments.render("dict"))
-
-
-def _serves(file: File) -> bool:
-    """Whether the project is a server. If not, a card that it loads describes someone else."""
-    return bool(file.job.derive(survey_servers).apps)
 
 
 def _is_checked(file: File, node: cst.Call) -> bool:
@@ -243,12 +237,13 @@ def validated_constructor(node: cst.Call, file: File) -> str | None:
         return None
     if model == EVENT:
         note_given_flag(file, node, spread)
+    versions = versions_of_parsed(file, model, node)
     if spread and len(node.args) == 1:
-        return parse_old_json(file, model, file.code(spread[0]))
+        return parse_old_json(file, model, file.code(spread[0]), *versions)
     # The 0.3 model takes these values as they are.
     for arg in node.args:
         file.facts.slots.pop(arg.value, None)
-    return parse_old_json(file, model, Arguments(file, node, []).render("dict"))
+    return parse_old_json(file, model, Arguments(file, node, []).render("dict"), *versions)
 
 
 def _relies_on_validation(file: File, node: cst.Call, model: str) -> bool:
@@ -285,7 +280,7 @@ def copy(node: cst.Call, file: File) -> str | None:
             file.manual(node, "copy the message with copy.deepcopy, then set the changed fields")
             return None
         merged = f"{{**dict({file.support('to_v03')}({source})), **{file.operand(update)}}}"
-        return parse_old_json(file, model, merged)
+        return parse_old_json(file, model, merged, *versions_of_copy(file, model, node))
     for key, entry in entries.items():
         file.facts.slots[entry.value] = Slot(model, key, OLD[model].fields[key].type)
     values = {changes.new_field_name(model, key): file.code(e.value) for key, e in entries.items()}

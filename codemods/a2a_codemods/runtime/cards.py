@@ -2,6 +2,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from a2a.types import AgentCard, AgentInterface, SecurityRequirement, SecurityScheme, StringList
+from google.protobuf.json_format import ParseError
 
 
 def in_versions(interfaces: Iterable[AgentInterface], *versions: str) -> list[AgentInterface]:
@@ -14,6 +15,19 @@ def in_versions(interfaces: Iterable[AgentInterface], *versions: str) -> list[Ag
     ]
 
 
+def listed_versions(card: AgentCard) -> list[str]:
+    """The protocol versions that a card's endpoints speak."""
+    return list(dict.fromkeys(each.protocol_version for each in card.supported_interfaces))
+
+
+def require_fields(card: AgentCard) -> None:
+    """Refuse a fetched card that lacks what every card must have."""
+    has_all = card.name and card.version and card.supported_interfaces
+    if not has_all or not card.HasField("capabilities"):
+        # The resolver reports this as it does any other card that is not valid.
+        raise ParseError("a card needs a name, a version, a URL and capabilities")
+
+
 def additional_interfaces(card: AgentCard) -> list[AgentInterface]:
     """The card's endpoints after the preferred one, whatever versions they speak."""
     endpoints = {(each.url, each.protocol_binding): each for each in card.supported_interfaces}
@@ -22,8 +36,7 @@ def additional_interfaces(card: AgentCard) -> list[AgentInterface]:
 
 def set_additional_interfaces(card: AgentCard, others: Iterable[AgentInterface] | None) -> None:
     """Replace the endpoints after the preferred one, in each version that the card lists."""
-    versions = dict.fromkeys(each.protocol_version for each in card.supported_interfaces)
-    listed = in_versions([card.supported_interfaces[0], *(others or ())], *versions)
+    listed = in_versions([card.supported_interfaces[0], *(others or ())], *listed_versions(card))
     del card.supported_interfaces[:]
     card.supported_interfaces.extend(listed)
 

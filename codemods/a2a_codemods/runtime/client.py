@@ -173,7 +173,8 @@ def call_context(
     context = copy.copy(context) or ClientCallContext()
     options = dict(http_kwargs or context.state.get("http_kwargs") or {})
     headers = {**(context.service_parameters or {}), **options.pop("headers", {})}
-    if extensions:
+    old_name = f"X-{HTTP_EXTENSION_HEADER}".lower()
+    if extensions := extensions or [v for name, v in headers.items() if name.lower() == old_name]:
         headers[HTTP_EXTENSION_HEADER] = ",".join(extensions)
     context.service_parameters = headers
     context.timeout = options.pop("timeout", context.timeout)

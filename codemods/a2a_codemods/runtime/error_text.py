@@ -1,6 +1,7 @@
 import functools
 import re
 from collections.abc import Awaitable, Callable
+from types import SimpleNamespace
 from typing import Any
 
 from a2a.client import A2AClientTimeoutError
@@ -40,6 +41,16 @@ def error_text(error: object) -> str:
 def exception_text(error: BaseException) -> str:
     """Any exception's text, which for one that a client raised is as 0.3 printed it."""
     return error_text(error) if is_client_error(error) else str(error)
+
+
+def v03_failure(error: BaseException) -> Any:
+    """Any exception, with the `error` or the `status_code` that 0.3 gave one of the SDK's."""
+    if not isinstance(error, A2AError):
+        return error
+    if is_agent_error(error):
+        code, message = error_code(error), error_message(error)
+        return SimpleNamespace(error=SimpleNamespace(code=code, message=message, data=error.data))
+    return SimpleNamespace(status_code=http_status(error)) if has_http_status(error) else error
 
 
 def calls_other_agents(run: Callable[..., Awaitable[None]]) -> Callable[..., Any]:

@@ -20,7 +20,7 @@ from google.protobuf.message import Message as ProtoMessage
 from pydantic import BaseModel, RootModel
 from pydantic_core import core_schema
 
-from a2a_codemods.runtime.cards import additional_interfaces, in_versions
+from a2a_codemods.runtime.cards import additional_interfaces, in_versions, listed_versions
 from a2a_codemods.runtime.enums import (
     FINAL_STATES,
     role_text,
@@ -168,12 +168,13 @@ def load_model_json(cls: Any, text: str | bytes) -> Any:
     return cls.model_validate_json(text)
 
 
-def set_v03_field(message: Any, name: str, value: Any, *card_versions: str) -> None:
+def set_v03_field(message: Any, name: str, value: Any) -> None:
     """Like setattr, for the name and the value that a field has in A2A 0.3."""
     if not isinstance(message, ProtoMessage):
         setattr(message, name, value)
         return
     model = to_v03(message)
+    card_versions = listed_versions(message) if isinstance(message, AgentCard) else []
     before = parse_v03(type(model), dict(model), *card_versions)
     setattr(model, name, value)
     after = parse_v03(type(model), dict(model), *card_versions)
