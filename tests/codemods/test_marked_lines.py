@@ -50,6 +50,13 @@ SOURCES = {
             yield Params(id=task, push_notification_config_id=known)
             yield Params(id=task, push_notification_config_id=hook)  # here
     """,
+    "HTTP options are stored through another name for a context's state": """
+        from a2a.client import ClientCallContext
+
+        def sign(context: ClientCallContext, headers):
+            bag = context.state
+            bag.setdefault("http_kwargs", {})["headers"] = headers  # here
+    """,
     "a client's method is chosen by name": """
         from a2a.client import Client
 

@@ -49,6 +49,7 @@ RULE = Rule(
 
 _TASK_MANAGER = "ClientTaskManager"
 _WEBHOOKS, _WEBHOOK = "push_notification_configs", "push_notification_config"
+_IGNORED = "`http_kwargs` is ignored; use the context's `service_parameters` and `timeout`"
 _CONTEXT_FIELDS = {"headers": "service_parameters", "timeout": "timeout"}
 # What a client could be set up with, and the interceptor that now does the same.
 _INTERCEPTORS = {"consumers": "Consumers", "extensions": "Extensions"}
@@ -247,15 +248,27 @@ def set_http_kwargs(node: cst.Assign, file: File) -> str | None:
 @RULE.on(cst.Subscript, cst.Call)
 def stored_http_kwargs(node: cst.Subscript | cst.Call, file: File) -> None:
     state = node.value if isinstance(node, cst.Subscript) else method_name(node) and receiver(node)
-    key = key_of(node) if isinstance(node, cst.Subscript) else argument(node, 0)
-    if not isinstance(state, cst.BaseExpression):
+    if (
+        isinstance(state, cst.Attribute)
+        and _is_state(file, state)
+        and "http_kwargs" in file.raw(node)
+    ):
+        file.manual(node, _IGNORED)
+
+
+@RULE.on(cst.SimpleString, anywhere=True)
+def aliased_http_kwargs(node: cst.SimpleString, file: File) -> None:
+    """The same, through a variable that holds the state."""
+    if "http_kwargs" not in node.value:
         return
-    if text_of(key) == "http_kwargs":
-        state = assigned_value(file.facts, state)
-    if _is_state(file, state) and "http_kwargs" in file.raw(node):
-        file.manual(
-            node, "`http_kwargs` is ignored; use the context's `service_parameters` and `timeout`"
-        )
+    use = file.index.parent(file.index.climb(node, cst.Index, cst.SubscriptElement, cst.Arg))
+    state = use.func if isinstance(use, cst.Call) else use
+    if (
+        isinstance(state, cst.Attribute | cst.Subscript)
+        and isinstance(state.value, cst.Name)
+        and _is_state(file, assigned_value(file.facts, state.value))
+    ):
+        file.manual(node, _IGNORED)
 
 
 def _setups(facts: Facts, creation: cst.Call) -> list[cst.Call]:

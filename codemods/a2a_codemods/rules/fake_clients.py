@@ -1,8 +1,8 @@
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.syntax import is_name, method_name, parameters_of
-from a2a_codemods.analysis.values import STANDS_FOR, Function, Scope, pick, sdk_names
+from a2a_codemods.analysis.syntax import is_name, method_name, parameters_of, receiver
+from a2a_codemods.analysis.values import STANDS_FOR, Function, Instance, Scope, pick, sdk_names
 from a2a_codemods.project.filter import is_test
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -47,13 +47,16 @@ _MOVED_OPTIONS = {"configuration", "request_metadata", "extensions", "http_kwarg
 _MOVED_FIELDS = {"params", "push_notification_config", "push_notification_config_id"}
 
 
-def _clients_called(job: Job) -> dict[str, set[str]]:
-    """For each method that the project calls on the SDK's clients, their classes."""
-    facts, called = job.facts, dict[str, set[str]]()
+def _clients_called(job: Job) -> dict[str | Scope, set[str]]:
+    """The clients that each method is called on, and that each class shares such a call with."""
+    facts, called = job.facts, dict[str | Scope, set[str]]()
     for call in facts.everywhere(cst.Call):
         method = facts.sdk_method(call) if method_name(call) in _METHODS else None
         if method and method.owner in {"A2AClient", *changes.CLIENTS}:
-            called.setdefault(method.name, set()).add(method.owner)
+            others = [own.scope for own in pick(facts.type_of(receiver(call)), Instance)]
+            keys: list[str | Scope] = [method.name, *others]
+            for key in keys:
+                called.setdefault(key, set()).add(method.owner)
     return called
 
 
@@ -62,11 +65,12 @@ def _stands_for(file: File, cls: Scope) -> set[str]:
     facts = file.facts
     if facts.sdk_bases(cls):
         return set()
-    if given := sdk_names(facts.read(cls, STANDS_FOR)):
+    called = file.job.derive(_clients_called)
+    if given := sdk_names(facts.read(cls, STANDS_FOR)) | called.get(cls, set()):
         return given
     if not is_test(cls.path) and cls.path.stem != "conftest":
         return set()
-    names, called = cls.names & _METHODS, file.job.derive(_clients_called)
+    names = cls.names & _METHODS
     # Many libraries have a `send_message`, but few have one that streams.
     if names == {_SEND} and not any(
         function.name.value == _SEND
