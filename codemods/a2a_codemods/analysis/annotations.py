@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Hashable
+from typing import cast
 
 import libcst as cst
 
@@ -30,6 +31,7 @@ from a2a_codemods.analysis.values import (
     Unread,
     Value,
     Wire,
+    boxes,
     only,
     pick,
     sdk_names,
@@ -156,6 +158,16 @@ class Annotations:
             self.facts.index.places[expression] = place
             self.facts.quoted[node] = expression
         return self.facts.quoted.get(node)
+
+
+def literal_choices(facts: Facts, node: cst.CSTNode) -> list[cst.BaseExpression]:
+    """What a `Literal[...]`, or an alias of one, lists. Any other annotation lists nothing."""
+    if len(aliases := boxes(facts.type_of(node), "alias")) == 1:
+        origin = aliases[0].origin
+        node = origin.value if isinstance(origin, cst.TypeAlias) else cast(cst.CSTNode, origin)
+    if not isinstance(node, cst.Subscript) or not facts.external(node.value).endswith(".Literal"):
+        return []
+    return [each.slice.value for each in node.slice if isinstance(each.slice, cst.Index)]
 
 
 def sdk_type(facts: Facts, spelling: str) -> Type:

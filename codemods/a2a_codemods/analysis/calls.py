@@ -11,6 +11,7 @@ from a2a_codemods.analysis.callbacks import call_back, expected_calls
 from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.library import Library
 from a2a_codemods.analysis.members import Members, enum_of
+from a2a_codemods.analysis.origins import assigned_value
 from a2a_codemods.analysis.records import instance
 from a2a_codemods.analysis.syntax import (
     argument,
@@ -22,10 +23,10 @@ from a2a_codemods.analysis.syntax import (
     text_of,
 )
 from a2a_codemods.analysis.values import (
-    BASES,
     DECLARED,
     FOREIGN,
     GIVEN,
+    REGISTERED,
     RETURNS,
     STR,
     SUBCLASSES,
@@ -60,7 +61,6 @@ from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD, Signature
 
 TYPE_ADAPTERS = ("pydantic.TypeAdapter", "pydantic.type_adapter.TypeAdapter")
-
 
 _TRACED = {
     *changes.APPS,
@@ -183,7 +183,14 @@ class Calls:
         elif not any(arg.star for arg in call.args):
             # Through `*args`, each function under a decorator would get the others' arguments.
             self._pass_arguments(function.scope, call, skip=0)
-        return self.facts.read(function.scope, RETURNS)
+        returned = self.facts.read(function.scope, RETURNS)
+        if function.scope.is_generic:
+            # The first argument chooses the function, which then says what class it is of.
+            rest = call.with_changes(args=call.args[1:])
+            for chosen in pick(self.facts.read(function.scope, REGISTERED), Function):
+                self._pass_arguments(chosen.scope, rest, skip=function.bound + 1)
+                returned |= self.facts.read(chosen.scope, RETURNS)
+        return returned
 
     def _partial(self, call: cst.Call) -> Type:
         rest = call.with_changes(args=call.args[1:])
@@ -303,9 +310,22 @@ class Calls:
             event = sdk_type(self.facts, "ClientEvent | Message")
             self.apply(given | self.facts.iterate(given), [event, only(Sdk("AgentCard"))])
         else:
+            if changes.STRUCT_TYPE in slot.type:
+                self._load_makers(given)
             mocks.expect(self.facts, given, sdk_type(self.facts, slot.type))
             if "Callable" not in slot.type and slot.owner not in changes.EVENTS:
                 self._stand_in(given | self.facts.iterate(only(*pick(given, Box))), slot, value)
+
+    def _load_makers(self, struct: Type) -> None:
+        """Metadata and data hold only JSON, so it matters what the project's other modules make."""
+        facts = self.facts
+        displays = (box.origin for box in pick(facts.contents(struct), Box))
+        for item in (e.value for display in displays for e in getattr(display, "elements", ())):
+            for unread in pick(facts.type_of(item), Unread):
+                made = assigned_value(facts, item)
+                # An attribute is most often a plain id or name, and not worth a module's parsing.
+                if isinstance(getattr(made, "func", made), cst.Name):
+                    self.load(unread.path)
 
     def _stand_in(self, given: Type, slot: Slot, node: cst.CSTNode) -> None:
         """The SDK calls the methods of what it is given, whether or not that extends its class."""
@@ -341,14 +361,7 @@ class Calls:
         cls = scope.owner
         if not cls:
             return UNKNOWN
-        bases = frozenset(Instance(base.scope) for base in pick(self.facts.read(cls, BASES), Class))
-        own = [
-            value
-            for value in self.members.attribute(bases, name, call)
-            if value != Function(scope, True)
-        ]
-        callee = frozenset(own) or self.members.inherited(cls, name, call)
-        self.facts.types[call.func] = callee
+        callee = self.facts.types[call.func] = self.members.of_super(cls, name, call)
         return union(self._call(value, call) for value in callee)
 
     def _construct(self, cls: Scope, call: cst.Call) -> None:

@@ -10,6 +10,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.expressions import DEDUCED
 from a2a_codemods.analysis.facts import Facts, ParsedModule
+from a2a_codemods.analysis.origins import assigned_value, last_store
 from a2a_codemods.analysis.syntax import (
     alternatives,
     argument,
@@ -52,8 +53,8 @@ def deduce(facts: Facts) -> None:
     )
     for module in list(facts.modules.values()):
         for node, classes in _deductions(facts, module, trust_names=not defines_root):
-            if (path := path_of(node)) and not facts.classes(node):
-                scope = facts.scopes[facts.index.scope(node)]
+            if not facts.classes(node):
+                scope, path = facts.scopes[facts.index.scope(node)], path_of(node) or node
                 deduced = frozenset(map(Sdk, classes))
                 if not deduced <= facts.read(scope, (DEDUCED, path)):
                     facts.write(scope, (DEDUCED, path), deduced)
@@ -88,8 +89,10 @@ def _deductions(
                     if tested & inner:
                         yield owner, {wrapper}
                 member = parent.attr.value if isinstance(parent, cst.Attribute) else ""
-                if member in ROOT_MEMBERS and trust_names and is_vague(facts.type_of(owner)):
-                    yield owner, {ROOT_MEMBERS[member]}
+                if member in ROOT_MEMBERS and trust_names:
+                    is_part = ROOT_MEMBERS[member] == "Part" and _is_one_of_parts(facts, owner)
+                    if is_part or is_vague(facts.type_of(owner)):
+                        yield owner, {ROOT_MEMBERS[member]}
             case "state" if _is_compared_with(facts, node, "TaskState"):
                 yield owner, {"TaskStatus"}
             case "role" if _is_compared_with(facts, node, "Role"):
@@ -99,7 +102,7 @@ def _deductions(
             case name if isinstance(parent, cst.Call) and parent.func is node and parent.args:
                 if client := _client_taking(facts, name, parent):
                     yield owner, {client}
-            case "parts" if _loops_over_parts(facts, node):
+            case "parts" if _holds_parts(facts, node):
                 yield owner, {"Message", "Artifact"}
 
 
@@ -149,6 +152,19 @@ def _is_compared_with(facts: Facts, node: cst.BaseExpression, enum: str) -> bool
     return False
 
 
-def _loops_over_parts(facts: Facts, node: cst.BaseExpression) -> bool:
+def _is_one_of_parts(facts: Facts, node: cst.BaseExpression) -> bool:
+    """Whether this is `x.parts[i]`, or a variable that is given that or loops over `x.parts`."""
+    store = last_store(facts, node) if isinstance(node, cst.Name) else None
+    source: cst.BaseExpression | None = None
+    if store and isinstance(loop := facts.index.parent(store), cst.For | cst.CompFor):
+        source = loop.iter
+    elif isinstance(item := assigned_value(facts, node), cst.Subscript):
+        source = item.value
+    return isinstance(source, cst.Attribute) and source.attr.value == "parts"
+
+
+def _holds_parts(facts: Facts, node: cst.BaseExpression) -> bool:
+    if isinstance(item := facts.index.parent(node), cst.Subscript):
+        return any("Part" in facts.classes(use) for use in _uses(facts, item))
     looped = facts.index.field(node) == "iter"
     return looped and any("Part" in facts.classes(use) for use in _uses(facts, node))

@@ -194,7 +194,8 @@ class Expressions:
 
     def _narrowed(self, node: cst.BaseExpression, type_: Type) -> Type:
         if not (path := path_of(node)):
-            return type_
+            is_open = self.facts.deducing and not sdk_names(type_)
+            return type_ | self.facts.read(self.scope, (DEDUCED, node)) if is_open else type_
         if node in self.facts.widened:
             type_ |= self.facts.widened[node]
         narrowed = self.environment.get(path, type_)

@@ -191,6 +191,11 @@ class Facts:
             }
         )
 
+    def provided(self, result: Type) -> Type:
+        """What a context manager, a fixture or a dependency gives, by `yield` or by `return`."""
+        generators = [box for box in pick(result, Box) if box.kind == "iterator"]
+        return result.difference(generators) | union(self.read(box, ITEMS) for box in generators)
+
     def _own_items(self, cls: Scope) -> Type:
         iterators = pick(self.returned_by(cls, "__iter__", "__aiter__"), Box)
         stepped = self.returned_by(cls, "__next__", "__anext__")

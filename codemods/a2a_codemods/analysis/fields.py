@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.values import FOREIGN, Instance, Type, pick, sdk_names
+from a2a_codemods.analysis.values import FOREIGN, STANDS_FOR, Instance, Mock, Type, pick, sdk_names
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD, Field
 
@@ -91,7 +91,20 @@ def _access(type_: Type, spelling: str) -> Access | None:
 def is_shared(facts: Facts, node: cst.Attribute) -> bool:
     """Whether an instance of one of the project's classes, with this attribute, can get here."""
     owner = facts.type_of(node.value)
-    if owner >= FOREIGN and isinstance(node.value, cst.Attribute) and is_shared(facts, node.value):
+    for mock in pick(owner, Mock):
+        # A namespace that stands for no model is one of the project's own records.
+        is_own = facts.calls(mock.node, "types.SimpleNamespace") and not facts.read(
+            mock, STANDS_FOR
+        )
+        if is_own and facts.read(mock, node.attr.value):
+            return True
+    inner = node.value
+    if (
+        owner >= FOREIGN
+        and isinstance(inner, cst.Attribute)
+        and possible_access(facts, inner)
+        and is_shared(facts, inner)
+    ):
         return True
     instances = pick(owner, Instance)
     return any(node.attr.value in s.names for own in instances for s in facts.ancestry(own.scope))

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import libcst as cst
 
+from a2a_codemods.analysis.bindings import imported_module
 from a2a_codemods.analysis.facts import Facts, ParsedModule
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.statements import imported_module
 from a2a_codemods.analysis.syntax import method_name, receiver
 from a2a_codemods.findings import SUPPORT_MODULE, TODO
 from a2a_codemods.sdk import changes

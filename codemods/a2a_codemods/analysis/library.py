@@ -33,6 +33,7 @@ from a2a_codemods.analysis.values import (
     Function,
     Instance,
     Json,
+    Method,
     Sdk,
     Text,
     Type,
@@ -189,6 +190,8 @@ class Library:
                 return facts.box("list", call, facts.iterate(facts.iterate(first)))
             case "asyncio.gather" | "asyncio.as_completed":
                 return facts.box("list", call, union(given)) if "gather" in dotted else first
+            case "fastapi.Depends" | "fastapi.Security":
+                return facts.provided(self.apply(first, [])) or None
             case "asyncio.to_thread":
                 return self.apply(first, given[1:])
             case "collections.Counter":
@@ -323,9 +326,20 @@ class Library:
             found.append(only(Box("future", call)))
         if name == "add_done_callback" and has(owner, Sdk):
             self.apply(self.facts.type_of(key), [owner])
-        if name in ("run_until_complete", "enter_async_context", "create_task"):
+        if name in ("run_until_complete", "enter_async_context", "create_task") or (
+            name == "run" and owner >= FOREIGN and self._is_coroutine(key)
+        ):
             found.append(self.facts.type_of(key))
         return union(found)
+
+    def _is_coroutine(self, node: cst.BaseExpression | None) -> bool:
+        callee = self.facts.type_of(node.func) if isinstance(node, cst.Call) else UNKNOWN
+        return any(
+            getattr(f.scope.node, "asynchronous", None) for f in pick(callee, Function)
+        ) or any(
+            method.owner.endswith(("Client", "Resolver", "Store"))
+            for method in pick(callee, Method)
+        )
 
     def update(self, box: Box, source: Type) -> None:
         """Add another container's contents to a set, or a mapping or pairs to a dict."""

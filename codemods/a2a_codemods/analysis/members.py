@@ -11,6 +11,7 @@ from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.records import column_names, enum_values
 from a2a_codemods.analysis.syntax import path_of
 from a2a_codemods.analysis.values import (
+    BASES,
     FOREIGN,
     NONE,
     RETURNS,
@@ -130,6 +131,8 @@ class Members:
             return STR if name in ("value", "name") else UNKNOWN
         if owner in ("A2AClientError", "A2AClientJSONRPCError") and name == "error":
             return only(Sdk("JSONRPCError"))
+        if owner == "EventQueue" and name == "queue":
+            return sdk_type(self.facts, f"Queue[{symbol.methods['dequeue_event'].returns}]")
         if owner == "Part" and name not in symbol.fields and not name.startswith("model_"):
             # Code that copes with a part whether or not it is wrapped reads through the wrapper.
             return union(self.sdk_member(kind, name, node) for kind in changes.PART_KINDS)
@@ -170,6 +173,26 @@ class Members:
         for subclass in pick(self.facts.read(cls, SUBCLASSES), Class) if of_instance else ():
             found |= set(pick(self.facts.read(subclass.scope, name), Function))
         return union(self._bind(value, of_instance) for value in found)
+
+    def of_super(self, cls: Scope, name: str, node: cst.CSTNode) -> Type:
+        """`super().name`: a base's member, or that of a class which a subclass mixes in."""
+        facts = self.facts
+        above = facts.ancestry(cls)[1:]
+        mixed_in = {
+            other
+            for subclass in pick(facts.read(cls, SUBCLASSES), Class)
+            for other in facts.ancestry(subclass.scope)
+            if other not in above and cls not in facts.ancestry(other)
+        }
+        bases = frozenset(Instance(base.scope) for base in pick(facts.read(cls, BASES), Class))
+        own = frozenset(
+            value
+            for value in self.attribute(bases, name, node)
+            if not isinstance(value, Function) or value.scope.owner in (None, *above)
+        )
+        beside = union(facts.read(other, name) for other in mixed_in)
+        methods = union(self._bind(value, of_instance=True) for value in pick(beside, Function))
+        return (own or self.inherited(cls, name, node)) | methods
 
     def inherited(self, cls: Scope, name: str, node: cst.CSTNode) -> Type:
         """What a class gets from bases that are not the project's."""

@@ -43,6 +43,7 @@ _LOADED = ("loaded",)
 _TELLING = re.compile(
     r"\.status\.(?:state|message)\b|\.root\.(?:text|data|file|kind)\b"
     r"|\.kind\b.*(?:status|artifact)-update"
+    r"|\.state (?:==|!=|in|not in) [(\[{]?[\"'](?:submitted|working|completed|failed|\w+-required)"
 )
 
 

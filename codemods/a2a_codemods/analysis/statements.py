@@ -9,18 +9,19 @@ from libcst.helpers import get_full_name_for_node
 
 from a2a_codemods.analysis import mocks, wire
 from a2a_codemods.analysis.annotations import refine, sdk_type
+from a2a_codemods.analysis.bindings import bound_name, imported_module, is_shadowed
 from a2a_codemods.analysis.expressions import SETTER, Expressions, Modules
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.narrowing import TESTED, Environment, merge
 from a2a_codemods.analysis.records import instance
-from a2a_codemods.analysis.syntax import parameters_of, path_of, text_of
+from a2a_codemods.analysis.syntax import key_of, parameters_of, path_of, text_of
 from a2a_codemods.analysis.values import (
     BASES,
     DECLARED,
     GIVEN,
-    ITEMS,
     KEYS,
     NONE,
+    REGISTERED,
     RETURNS,
     STARS,
     SUBCLASSES,
@@ -32,25 +33,17 @@ from a2a_codemods.analysis.values import (
     Function,
     Instance,
     Scope,
+    Sdk,
     Type,
+    Unread,
     boxes,
+    has,
     only,
     pick,
     sdk_names,
     union,
 )
 from a2a_codemods.sdk.facts import OLD
-
-
-def imported_module(node: cst.ImportFrom) -> str:
-    """The module of a from-import, with its leading dots."""
-    name = get_full_name_for_node(node.module) if node.module else ""
-    return "." * len(node.relative) + (name or "")
-
-
-def bound_name(alias: cst.ImportAlias) -> str:
-    """The variable that one name of an import statement defines."""
-    return alias.evaluated_alias or alias.evaluated_name.partition(".")[0]
 
 
 class Statements(Expressions):
@@ -167,6 +160,10 @@ class Statements(Expressions):
     def _annotated_assignment(self, node: cst.AnnAssign) -> None:
         declared = self.annotations.read(node.annotation.annotation)
         self.facts.write(node, DECLARED, declared)
+        if self.scope.is_class and has(self.facts.contents(declared), Sdk):
+            # A base class may make this a pydantic field.
+            for base in pick(self.facts.bases(self.scope), Unread):
+                self.modules.load(base.path)
         actual = self.evaluate(node.value) if node.value else UNKNOWN
         type_ = refine(declared, actual)
         self.assign(node.target, type_, node.value)
@@ -206,7 +203,7 @@ class Statements(Expressions):
             self.facts.returned_by(own.scope, "__enter__", "__aenter__")
             for own in pick(manager, Instance)
         )
-        return entered or _first_yield(self.facts, manager)
+        return entered or self.facts.provided(manager)
 
     def _try(self, node: cst.Try | cst.TryStar) -> None:
         start = self.environment
@@ -292,7 +289,14 @@ class Statements(Expressions):
             return
         for alias in node.names:
             self.facts.types[alias] = self.members.attribute(module, alias.evaluated_name, alias)
-            self.bind(bound_name(alias), self.facts.types[alias])
+            self._bind_definition(alias, bound_name(alias), self.facts.types[alias])
+
+    def _bind_definition(self, node: cst.CSTNode, name: str, type_: Type) -> None:
+        home = self.scope.node
+        if type(home) is cst.Module and is_shadowed(self.facts.index, home, node, name):
+            self.environment[name] = type_
+        else:
+            self.bind(name, type_)
 
     def _type_bounds(self, node: cst.ClassDef | cst.FunctionDef) -> None:
         for parameter in node.type_parameters.params if node.type_parameters else ():
@@ -308,9 +312,13 @@ class Statements(Expressions):
             self.evaluate(base.value)
             generic = base.value.value if isinstance(base.value, cst.Subscript) else base.value
             self.facts.write(scope, BASES, self.facts.type_of(generic))
+            if self.facts.external(generic).endswith(".RootModel"):
+                held = key_of(base.value) if isinstance(base.value, cst.Subscript) else None
+                scope.names.add("root")
+                self.facts.write(scope, "root", self.annotations.read(held) if held else UNKNOWN)
         for ancestor in self.facts.ancestry(scope)[1:]:
             self.facts.write(ancestor, SUBCLASSES, only(Class(scope)))
-        self.bind(node.name.value, only(Class(scope)))
+        self._bind_definition(node, node.name.value, only(Class(scope)))
 
     def _function(self, node: cst.FunctionDef) -> None:
         scope = self.define(node)
@@ -321,6 +329,8 @@ class Statements(Expressions):
             self.facts.write(scope, WRAPPERS, wrappers)
             name = get_full_name_for_node(decorator.decorator) or ""
             scope.decorators.add(name.rpartition(".")[2])
+            if name.endswith(".register"):
+                self._register(scope, decorator.decorator)
         params = node.params
         for parameter in [*parameters_of(node), params.star_arg, params.star_kwarg]:
             if isinstance(parameter, cst.Param) and parameter.annotation:
@@ -337,6 +347,12 @@ class Statements(Expressions):
             self.facts.write(self.scope, (SETTER, node.name.value), only(Function(scope, bound=1)))
         else:
             self.bind(node.name.value, only(Function(scope)))
+
+    def _register(self, function: Scope, decorator: cst.BaseExpression) -> None:
+        """`@generic.register`, with or without a class."""
+        method = decorator.func if isinstance(decorator, cst.Call) else decorator
+        for generic in pick(self.facts.type_of(getattr(method, "value", None)), Function):
+            self.facts.write(generic.scope, REGISTERED, only(Function(function)))
 
     def _bind_parameters(self, node: cst.FunctionDef | cst.Lambda) -> None:
         parameters = parameters_of(node)
@@ -380,16 +396,10 @@ class Statements(Expressions):
         for home in homes:
             for function in pick(self.facts.read(home, name), Function):
                 if "fixture" in function.scope.decorators and function.scope is not self.scope:
-                    return _first_yield(self.facts, self.facts.read(function.scope, RETURNS))
+                    return self.facts.provided(self.facts.read(function.scope, RETURNS))
         return UNKNOWN
 
 
 @functools.lru_cache(maxsize=256)
 def _conftests_above(path: Path) -> list[Path]:
     return [folder / "conftest.py" for folder in path.parents]
-
-
-def _first_yield(facts: Facts, result: Type) -> Type:
-    """What a context manager or a fixture provides, whether it yields or returns it."""
-    generators = [box for box in pick(result, Box) if box.kind == "iterator"]
-    return result.difference(generators) | union(facts.read(box, ITEMS) for box in generators)

@@ -19,7 +19,10 @@ _PRINTERS = {
     "pprint.pformat",
     "rich.print",
     "click.echo",
+    "flask.render_template",
+    "flask.render_template_string",
 }
+_TEMPLATE_METHODS = ("substitute", "safe_substitute", "render", "render_async", "TemplateResponse")
 _INSPECTORS = {"len", "list", "tuple", "set", "sorted", "reversed", "enumerate", "zip", "iter"}
 # The expressions that make a container out of other expressions.
 SPELLED_OUT = (cst.List, cst.Tuple, cst.Set, cst.Dict, cst.ListComp, cst.SetComp, cst.DictComp)
@@ -142,7 +145,7 @@ def is_shown(facts: Facts, node: cst.CSTNode) -> bool:
         return False
     if method_name(call) in ("format", "format_map"):
         return facts.type_of(receiver(call)) >= STR
-    if method_name(call) in ("substitute", "safe_substitute"):
+    if method_name(call) in _TEMPLATE_METHODS:
         return facts.type_of(receiver(call)) >= FOREIGN
     return facts.calls(call, *_PRINTERS) or method_name(call) == "print" or _logs(call)
 
@@ -162,6 +165,12 @@ def is_diagnostic(facts: Facts, node: cst.CSTNode) -> bool:
 
 def _logs(node: cst.CSTNode) -> bool:
     return _LOG_METHODS.fullmatch(method_name(node) or "") is not None
+
+
+def is_dispatched_on(facts: Facts, node: cst.CSTNode, call: cst.Call) -> bool:
+    """Whether the class of this argument decides which function the call runs."""
+    functions = pick(facts.type_of(call.func), Function)
+    return call.args[0].value is node and any(each.scope.is_generic for each in functions)
 
 
 def is_serialized(facts: Facts, node: cst.CSTNode) -> bool:

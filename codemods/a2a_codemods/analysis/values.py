@@ -38,6 +38,11 @@ class Scope:
         return isinstance(self.node, cst.ClassDef)
 
     @property
+    def is_generic(self) -> bool:
+        """Whether this function chooses another by the class of its first argument."""
+        return not self.decorators.isdisjoint(("singledispatch", "singledispatchmethod"))
+
+    @property
     def owner(self) -> "Scope | None":
         """The class that this function is a method of."""
         return self.parent if self.parent and self.parent.is_class else None
@@ -213,6 +218,8 @@ RETURNS = ("returns",)
 BASES = ("bases",)
 SUBCLASSES = ("subclasses",)
 WRAPPERS = ("wrappers",)
+# The functions that a singledispatch one chooses from.
+REGISTERED = ("registered",)
 # Grows as a class is found to have more attributes, so that whoever listed them does so again.
 ATTRIBUTES = ("attributes",)
 STARS = ("star imports",)

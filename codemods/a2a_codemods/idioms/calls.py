@@ -9,7 +9,7 @@ from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.origins import assigned_value, last_store
 from a2a_codemods.analysis.servers import Servers, constructed, find_servers, makers
 from a2a_codemods.analysis.syntax import argument, is_name, name_arguments
-from a2a_codemods.analysis.values import Sdk, SdkName, only, pick
+from a2a_codemods.analysis.values import Class, Sdk, SdkName, Unread, has, only, pick
 from a2a_codemods.idioms.motion import is_available, is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
@@ -45,6 +45,8 @@ def construct(file: File, model: str, arguments: Arguments, successor: str = "")
             continue
         field = OLD[model].fields.get(name)
         value = arguments.drop(name)
+        if not field and has(file.facts.type_of(arguments.call.func), Class, Unread):
+            file.manual(arguments.call, f"`{name}` is left out; put it back if the class is yours")
         # 0.3 ignored a keyword that it did not know, and a tag such as `kind` has a default.
         if field and field.default is None and not is_name(value, "None", "False"):
             file.differs(arguments.call, f"1.x has no {model}.{name}, so it is left out")

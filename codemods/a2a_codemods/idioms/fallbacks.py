@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from a2a_codemods.analysis.statements import bound_name
+from a2a_codemods.analysis.bindings import bound_name
 from a2a_codemods.analysis.syntax import is_name
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.rewrite.file import File

@@ -1,12 +1,22 @@
 """An event's `final` flag, which is now told from its state."""
 
+from collections.abc import Sequence
+
 import libcst as cst
 
+from a2a_codemods.analysis.annotations import literal_choices
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.origins import written_dict
-from a2a_codemods.analysis.syntax import argument, is_name, keyed_values, path_of, text_of
+from a2a_codemods.analysis.origins import reaching_stores, written_dict
+from a2a_codemods.analysis.syntax import (
+    argument,
+    declared_fields,
+    is_name,
+    keyed_values,
+    path_of,
+    text_of,
+)
 from a2a_codemods.analysis.uses import is_written
-from a2a_codemods.analysis.values import boxes
+from a2a_codemods.analysis.values import Instance, boxes, pick
 from a2a_codemods.idioms.enums import constant_value
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -94,37 +104,57 @@ def _reads_final(job: Job) -> bool:
 
 def _states_in(file: File, node: cst.BaseExpression | None) -> list[str]:
     """The states that a status or a state can be; none unless all of them are known."""
-    match node:
-        case None:
+    states: list[str] = []
+    sources = [node]
+    for source in sources:
+        state = source and (constant_value(file, source) or text_of(source))
+        if state and state in vocabulary.STATES:
+            states.append(state)
+        elif source and (earlier := _sources(file, source)):
+            sources += [each for each in earlier if each not in sources]
+        else:
             return []
-        case cst.Call() if file.facts.symbol(node.func) == "TaskStatus":
-            return _states_in(file, argument(node, None, "state"))
+    return states
+
+
+def _sources(file: File, node: cst.BaseExpression) -> Sequence[cst.BaseExpression | None]:
+    """The expressions that a state comes from, with None for one that is not known."""
+    facts = file.facts
+    match node:
+        case cst.Call() if facts.symbol(node.func) in ("TaskStatus", "TaskState"):
+            return [argument(node, 0, "state")]
         case cst.IfExp():
-            branches = [_states_in(file, branch) for branch in (node.body, node.orelse)]
-            return [*branches[0], *branches[1]] if all(branches) else []
-        case cst.Name():
-            return _states_in(file, _sole_value(file, node))
-    state = constant_value(file, node) or text_of(node) or ""
-    return [state] if state in vocabulary.STATES else []
+            return [node.body, node.orelse]
+        case cst.Name() if not _has_its_state_set(file, node):
+            stores = reaching_stores(facts, node)
+            return [value for store in stores for value in _given(file, store) or [None]]
+        case cst.Attribute() if len(owners := facts.type_of(node.value)) == 1:
+            classes = (c for own in pick(owners, Instance) for c in facts.ancestry(own.scope))
+            fields = (declared_fields(cls.node).get(node.attr.value) for cls in classes)
+            field = next(filter(None, fields), None)
+            return literal_choices(facts, field.annotation.annotation) if field else []
+    return []
 
 
-def _sole_value(file: File, variable: cst.Name) -> cst.BaseExpression | None:
-    """What a local variable was given, if it is given nothing else and its state is never set."""
+def _given(file: File, store: cst.Name) -> Sequence[cst.BaseExpression | None]:
     index = file.index
-    scope = index.scope(variable)
-    stores = [
-        node
-        for node in (*index.find(scope, cst.Name), *index.find(scope, cst.Attribute))
-        if path_of(node) in (variable.value, f"{variable.value}.state")
-        and (is_written(file.facts, node) or index.field(node) == "name")
-    ]
-    if len(stores) != 1 or not isinstance(stores[0], cst.Name):
-        return None
-    assignment = index.parent(index.parent(stores[0]))
-    is_earlier = isinstance(assignment, cst.Assign) and index.end(assignment) < index.order(
-        variable
+    # Another function may assign to a variable that is not its own.
+    if any(store.value in scope.borrowed for scope in file.facts.scopes.values()):
+        return []
+    match index.parent(index.climb(store, cst.AssignTarget)):
+        case cst.Assign(value=value) | cst.AnnAssign(value=cst.BaseExpression() as value):
+            return [value]
+        case cst.Param(annotation=cst.Annotation(annotation=declared)):
+            return literal_choices(file.facts, declared)
+    return []
+
+
+def _has_its_state_set(file: File, variable: cst.Name) -> bool:
+    reads = map(file.index.parent, file.index.named(file.module.tree, "state"))
+    return any(
+        path_of(read) == f"{variable.value}.state" and is_written(file.facts, read)
+        for read in reads
     )
-    return cst.ensure_type(assignment, cst.Assign).value if is_earlier else None
 
 
 def note_given_flag(file: File, call: cst.Call, dicts: list[cst.BaseExpression]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import libcst as cst
 
-from a2a_codemods.analysis.statements import bound_name, imported_module
+from a2a_codemods.analysis.bindings import bound_name, imported_module
 from a2a_codemods.analysis.syntax import Node
 from a2a_codemods.findings import Finding, Outcome
 from a2a_codemods.rewrite import comments

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from a2a_codemods.analysis.bindings import bound_name, imported_module
 from a2a_codemods.analysis.facts import Facts, ParsedModule
-from a2a_codemods.analysis.statements import bound_name, imported_module
 from a2a_codemods.analysis.syntax import find
 from a2a_codemods.analysis.values import SdkName, pick
 from a2a_codemods.sdk.facts import NEW, OLD

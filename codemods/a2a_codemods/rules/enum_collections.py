@@ -53,8 +53,8 @@ def text_key(node: cst.Subscript | cst.Call, file: File) -> None:
         table, key = receiver(node), argument(node, 0)
     else:
         return
-    if key and file.facts.type_of(key) == STR:
+    if key and file.facts.type_of(key) >= STR:
         boxes = [box for box in pick(file.facts.type_of(table), Box) if box.kind == "dict"]
         keys = union(file.facts.read(box, KEYS) for box in boxes)
         if (enum := int_enum(keys)) and not keys >= STR:
-            file.facts.slots[key] = Slot(enum, "value", enum)
+            file.facts.slots[key] = Slot(enum, "key", enum)

@@ -33,6 +33,7 @@ from a2a_codemods.analysis.values import (
     Json,
     Plain,
     Sdk,
+    Type,
     Wire,
     boxes,
     has,
@@ -128,7 +129,12 @@ def as_text(node: cst.BaseExpression, file: File) -> str | None:
     is_printed = is_shown(facts, outer) or _is_only_printed(file, facts.parameters.get(outer))
     if not is_printed and not _is_wanted_as_text(file, node, enum):
         return None
-    if is_ambiguous(facts.type_of(node)):
+    type_ = facts.type_of(node)
+    if text_of(compared_with(facts, outer)) in OLD[enum].members.values():
+        # A model or a container passes through the conversion, and equals no text.
+        models = (value for value in pick(type_, Sdk) if OLD[value.name].kind == "model")
+        type_ = type_.difference(models, pick(type_, Box))
+    if is_ambiguous(type_):
         function = file.index.enclosing(node, cst.FunctionDef)
         own = (
             (p for p in parameters_of(function) if is_name(node, p.name.value)) if function else ()
@@ -162,7 +168,7 @@ def _is_wanted_as_text(file: File, node: cst.BaseExpression, enum: str) -> bool:
         return slot.type.startswith("str")
     if (other := compared_with(facts, outer)) is not None:
         return _is_compared_as_text(file, node, other, enum)
-    if is_serialized(facts, outer) or declared_destination(facts, outer) == STR:
+    if is_serialized(facts, outer) or _is_text(file, declared_destination(facts, outer)):
         return True
     match parent := file.index.parent(outer):
         case cst.Attribute(attr=name):
@@ -179,6 +185,12 @@ def _is_wanted_as_text(file: File, node: cst.BaseExpression, enum: str) -> bool:
         case cst.Element():
             return _is_text_argument(file, node, file.index.parent(parent), enum)
     return _is_text_argument(file, node, outer, enum)
+
+
+def _is_text(file: File, declared: Type) -> bool:
+    """Whether an annotation is `str`, or one of the project's enums of strings."""
+    own = {each for each in pick(declared, Instance) if enum_values(file.facts, each.scope) >= STR}
+    return bool(declared) and declared - own <= STR
 
 
 def _is_stored_as_json(file: File, target: cst.Subscript, value: cst.BaseExpression) -> bool:

@@ -25,6 +25,7 @@ from a2a_codemods.analysis.values import (
 from a2a_codemods.idioms.calls import as_constructor
 from a2a_codemods.idioms.enums import enum_function, enum_member, int_enum
 from a2a_codemods.idioms.fields import may_be_none
+from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.idioms.old_json import is_convertible, parse_old_json
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -111,6 +112,10 @@ def _enum(file: File, node: cst.BaseExpression, enum: str) -> str | None:
     is_member = sdk_names(type_) and not type_ >= STR and not pick(type_, Box)
     if is_name(node, "None") or (is_member and not is_open_parameter(file.facts, node)):
         return None
+    if file.facts.slots[node].name == "key" and is_repeatable(node):
+        # Text that names no member is just a missing key.
+        members = file.support("STATES_BY_TEXT" if enum == "TaskState" else "ROLES_BY_NAME")
+        return f"{members}.get({file.rest(node)}, {file.rest(node)})"
     return f"{enum_function(file, enum, 'parse_{}')}({file.rest(node)})"
 
 

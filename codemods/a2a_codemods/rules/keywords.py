@@ -11,6 +11,7 @@ from a2a_codemods.analysis.syntax import (
 )
 from a2a_codemods.analysis.uses import handlers_around
 from a2a_codemods.analysis.values import ANYTHING, Box, SdkName, boxes
+from a2a_codemods.idioms.finality import EVENT, note_lost_flag
 from a2a_codemods.rewrite.arguments import Arguments, dict_entries
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -152,6 +153,8 @@ def bound_constructor(node: cst.Call, file: File) -> str | None:
         return None
     arguments = Arguments(file, node, [])
     arguments.drop("kind")
+    if model == EVENT and (final := arguments.drop("final")):
+        note_lost_flag(file, node, final, arguments["status"])
     for key in arguments.names:
         if _is_plain_field(model, key):
             arguments.rename(key, OLD[model].field_named(key) or key)

@@ -6,6 +6,7 @@ from a2a_codemods.analysis.syntax import method_name
 from a2a_codemods.analysis.uses import (
     Use,
     handlers_around,
+    is_dispatched_on,
     is_serialized,
     is_tested,
     is_written,
@@ -63,6 +64,7 @@ def as_builtin(node: cst.BaseExpression, file: File) -> str | None:
         or (kind == "dict" and isinstance(parent, cst.Subscript) and not is_written(facts, parent))
         or (called is not None and called[0] in _LIST_ONLY_METHODS)
         or facts.calls(call, "isinstance", "type")
+        or (call is not None and is_dispatched_on(facts, outer, call))
         or is_serialized(facts, outer)
         or (holds_scalars and outer not in facts.slots and _escapes(file, outer))
     )

@@ -4,7 +4,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.origins import assigned_value
-from a2a_codemods.analysis.syntax import argument, key_of, method_name, receiver, text_of
+from a2a_codemods.analysis.syntax import argument, key_of, method_name, receiver, text_of, walk
 from a2a_codemods.analysis.uses import SPELLED_OUT, is_logged, is_shown
 from a2a_codemods.analysis.values import STR, Box, Json, Sdk, Wire, boxes, has, pick, sdk_names
 from a2a_codemods.idioms.finality import EVENT, note_if_auth_is_asked
@@ -61,8 +61,38 @@ def _note_order(file: File, node: cst.CSTNode) -> None:
 def looped_keys(node: cst.For | cst.ListComp | cst.GeneratorExp | cst.DictComp, file: File) -> None:
     if isinstance(node, cst.DictComp) and not is_shown(file.facts, node):
         return
-    if _has_ordered_keys(file, (node if isinstance(node, cst.For) else node.for_in).iter):
+    if not _has_ordered_keys(file, (node if isinstance(node, cst.For) else node.for_in).iter):
+        return
+    if not isinstance(node, cst.For) or not _only_fills_dicts(file, node):
         _note_order(file, node)
+
+
+def _only_fills_dicts(file: File, loop: cst.For) -> bool:
+    """Whether a loop does what a dict comprehension would, beside logging."""
+    facts, index = file.facts, file.index
+    key = loop.target.elements[0].value if isinstance(loop.target, cst.Tuple) else loop.target
+    for statement in (n for n in walk(loop.body) if isinstance(n, cst.BaseSmallStatement)):
+        match statement:
+            case cst.Assign(targets=[cst.AssignTarget(cst.Subscript(cst.Name() as table) as item)]):
+                mentions = index.named(index.scope(loop), table.value)
+                is_seen = any(is_shown(facts, m) or _is_listed(file, m) for m in mentions)
+                if is_seen or not key.deep_equals(key_of(item) or item):
+                    return False
+            case cst.Expr() if is_logged(facts, statement.value):
+                pass
+            case cst.Continue() | cst.Pass():
+                pass
+            case _:
+                return False
+    return True
+
+
+def _is_listed(file: File, table: cst.Name) -> bool:
+    index = file.index
+    return (
+        bool(index.method_call_on(table) or index.call_taking(table))
+        or index.field(table) == "iter"
+    )
 
 
 @RULE.on(cst.Call)

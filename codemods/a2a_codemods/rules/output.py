@@ -1,8 +1,8 @@
 import libcst as cst
 
-from a2a_codemods.analysis.syntax import argument
+from a2a_codemods.analysis.syntax import argument, method_name
 from a2a_codemods.analysis.uses import SPELLED_OUT, is_serialized
-from a2a_codemods.analysis.values import Box, Instance, Sdk, boxes, has
+from a2a_codemods.analysis.values import Box, Function, Instance, Method, Sdk, boxes, has
 from a2a_codemods.idioms.enums import int_enum
 from a2a_codemods.idioms.losses import is_struct_slot
 from a2a_codemods.idioms.old_json import old_model
@@ -36,6 +36,8 @@ RULE = Rule(
     """,
 )
 
+_ROW_WRITERS = ("execute", "executemany", "writerow", "writerows")
+
 
 @RULE.on(cst.BaseExpression)
 def convert(node: cst.BaseExpression, file: File) -> str | None:
@@ -45,6 +47,8 @@ def convert(node: cst.BaseExpression, file: File) -> str | None:
         return None
     slot, call = facts.slots.get(node), file.index.call_taking(node)
     as_json = is_serialized(facts, node) or bool(slot and is_struct_slot(slot))
+    if call and method_name(call) in _ROW_WRITERS and not isinstance(node, SPELLED_OUT):
+        as_json |= has(type_, Box) and not has(facts.type_of(call.func), Function, Method)
     # Each item of a literal is asked about by itself.
     if not as_json and (isinstance(node, SPELLED_OUT) or not is_printed(facts, node)):
         return None

@@ -1,3 +1,5 @@
+import re
+
 import libcst as cst
 
 from a2a_codemods.analysis.syntax import find, is_name, path_of, text_of, walk
@@ -138,9 +140,8 @@ class _Case:
         capture = ""
         if not subject and self._needs_subject(node, model):
             self.captures += 1
-            subject = self.file.names.unused(
-                f"the_{changes.snake_case(changes.successor(model) or model).split('_')[-1]}"
-            ) + "_" * (self.captures - 1)
+            noun = changes.snake_case(changes.successor(model) or model).split("_")[-1]
+            subject = file.names.unused(f"the_{noun}{self.captures if self.captures > 1 else ''}")
             capture = f" as {subject}"
         successor = changes.successor(model)
         if not successor or model in changes.ENVELOPES:
@@ -218,11 +219,7 @@ class _Case:
                 raise UnsupportedPattern
             if old.optional:
                 self.guards.append(is_set)
-            struct = f"{subject}.{name}"
-            json = JsonPattern(file, f"{file.support('plain')}({struct})")
-            self.guards += json.tests(pattern)
-            for captured, spelling in json.captures.items():
-                self._after(captured, spelling(self._as_dict(captured, struct, key)))
+            self._struct(pattern, f"{subject}.{name}", key)
             return None
         if variable:
             value = self._as_dict(variable, variable, key) if is_struct else variable
@@ -234,6 +231,19 @@ class _Case:
         elif old.optional and isinstance(pattern, cst.MatchClass | cst.MatchSequence):
             self.guards.append(is_set)
         return f"{name}={self.pattern(pattern, f'{subject}.{name}' if subject else None)}"
+
+    def _struct(self, pattern: cst.MatchPattern, struct: str, key: str) -> None:
+        whole = held = f"{self.file.support('plain')}({struct})"
+        json = JsonPattern(self.file, whole)
+        tests = " and ".join(json.tests(pattern))
+        if tests.count(whole) > 2:
+            held = self.file.names.unused(re.sub(r"\W+", "_", struct.removeprefix("the_")))
+            before, _, after = tests.partition(whole)
+            tests = f"{before}({held} := {whole}){after.replace(whole, held)}"
+        self.guards += [tests] * bool(tests)
+        for captured, spelling in json.captures.items():
+            source = self._as_dict(captured, struct, key)
+            self._after(captured, spelling(held if source == whole else source))
 
     def _is_only_tested(self, variable: str) -> bool:
         """Whether None and an empty value come to the same, wherever a variable is read."""

@@ -48,6 +48,11 @@ def _optional(file: File, node: cst.CSTNode) -> Access | None:
     return access if access and access.old.optional and access.on_message else None
 
 
+def _is_transport(file: File, node: cst.Attribute) -> bool:
+    access = field_access(file.facts, node)
+    return access is not None and access.is_of("AgentCard", "preferred_transport")
+
+
 @RULE.on(cst.Comparison)
 def none_test(node: cst.Comparison, file: File) -> str | None:
     target, subject = node.comparisons[0], node.left
@@ -66,6 +71,8 @@ def none_test(node: cst.Comparison, file: File) -> str | None:
             else f"{owner}.{access.new_name}"
         )
         is_bool = access.new.presence
+    elif isinstance(subject, cst.Attribute) and _is_transport(file, subject):
+        is_set, is_bool = f"{file.operand(subject.value)}.supported_interfaces", False
     elif isinstance(subject, cst.Name) and _is_list_alias(file, subject):
         is_set, is_bool = file.raw(subject), False
     else:

@@ -2,11 +2,9 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from a2a_codemods.analysis.annotations import sdk_type
 from a2a_codemods.analysis.certainty import possible_type
-from a2a_codemods.analysis.fields import possible_access, unwrapped
+from a2a_codemods.analysis.fields import field_access, possible_access, unwrapped
 from a2a_codemods.analysis.members import Members
-from a2a_codemods.analysis.origins import possible_texts
 from a2a_codemods.analysis.syntax import (
     argument,
     is_name,
@@ -14,7 +12,6 @@ from a2a_codemods.analysis.syntax import (
     text_of,
     walk,
 )
-from a2a_codemods.analysis.uses import declared_destination, is_mutated, is_shown, is_written
 from a2a_codemods.analysis.values import (
     ANYTHING,
     FOREIGN,
@@ -27,10 +24,11 @@ from a2a_codemods.analysis.values import (
     Sdk,
     has,
     sdk_names,
-    union,
 )
 from a2a_codemods.idioms.classes import as_attribute, class_test, note_if_only_wrapped
+from a2a_codemods.idioms.computed_names import gives_plain_value, only_looks, suits_a_copy
 from a2a_codemods.idioms.enums import int_enum
+from a2a_codemods.idioms.fields import has_field, holder
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.idioms.old_json import OLD_VALUES, old_model_function
 from a2a_codemods.rewrite.file import File
@@ -138,10 +136,26 @@ def _is_fallback(file: File, node: cst.Call, is_sdk: str) -> bool:
     return False
 
 
+def _is_set(file: File, attribute: cst.Attribute) -> str | None:
+    """`hasattr(status.message, "parts")` asks only whether there is a message."""
+    subject = attribute.value
+    access = field_access(file.facts, subject)
+    if not access or not access.on_message or not access.is_submessage:
+        return None
+    is_optional = file.facts.type_of(subject) == NONE | {Sdk(access.old.bare_type)}
+    if not is_optional or not possible_access(file.facts, attribute):
+        return None
+    return has_field(
+        file, holder(file, cst.ensure_type(subject, cst.Attribute), access), access.new_name
+    )
+
+
 @RULE.on(cst.Call)
 def has_attribute(node: cst.Call, file: File) -> str | None:
     attribute = as_attribute(file, node, "hasattr")
     probe = _probe(file, attribute.value, attribute.attr.value) if attribute else None
+    if attribute and not probe:
+        return _is_set(file, attribute)
     if not probe or not probe.is_sdk:
         return probe.test if probe else None
     if _is_fallback(file, node, probe.is_sdk):
@@ -159,6 +173,8 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
     if not attribute:
         return None
     subject, name, default = attribute.value, attribute.attr.value, argument(node, 2)
+    if name in changes.MODEL_METHODS and any(map(changes.is_message, facts.classes(subject))):
+        return _model_method(file, node, name)
     type_ = possible_type(facts, subject)
     probe = _probe(file, subject, name) if default else _Probe("True")
     if probe and probe.is_sdk and _is_fallback(file, node, probe.is_sdk):
@@ -169,6 +185,14 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
         return value
     value = f"({value})" if " if " in value else value
     return f"{value} if {probe.is_sdk} else {file.raw(file.with_children_rewritten(node))}"
+
+
+def _model_method(file: File, node: cst.Call, name: str) -> str | None:
+    subject, *others = (file.code(arg.value) for arg in node.args)
+    if name in changes.DUMP_METHODS:
+        return file.call("getattr", f"{file.support('to_v03')}({subject})", *others)
+    file.manual(node, f"a protobuf message has no `{name}`")
+    return None
 
 
 def _probed_value(
@@ -221,79 +245,15 @@ def computed_name(node: cst.Call, file: File) -> str | None:
         subject, *others = (f"{arg.star}{file.code(arg.value)}" for arg in node.args)
         if facts.calls(node, "setattr") and converter == "to_v03":
             return file.call(file.support("set_v03_field"), subject, *others)
-        is_exact = _only_looks(file, node) or (
-            not is_spread and _gives_plain_value(file, node, models)
+        is_exact = only_looks(file, node) or (
+            not is_spread and gives_plain_value(file, node, models)
         )
-        if is_exact or facts.calls(node, "vars") or _suits_a_copy(file, node):
+        if is_exact or facts.calls(node, "vars") or suits_a_copy(file, node):
             if not is_exact:
                 file.differs(node, OLD_VALUES if facts.calls(node, "vars") else _OLD_VALUE)
             return file.call(file.code(node.func), f"{file.support(converter)}({subject})", *others)
     file.manual(node, _NAME_THE_FIELD)
     return None
-
-
-def _gives_plain_value(file: File, node: cst.Call, models: set[str]) -> bool:
-    """Whether a getattr can only be asked for strings, numbers and flags, or lists of them."""
-    names = (
-        possible_texts(file.facts, node.args[1].value)
-        if file.facts.calls(node, "getattr")
-        else None
-    )
-    fields = [(m, f) for m in models for name in names or () if (f := OLD[m].field_named(name))]
-    types = union(sdk_type(file.facts, OLD[model].fields[field].type) for model, field in fields)
-    # A change to a list or a dict would no longer reach the message.
-    is_changed = has(types, Box) and _may_be_changed(file, node)
-    return bool(fields) and not has(file.facts.contents(types), Sdk) and not is_changed
-
-
-def _suits_a_copy(file: File, node: cst.Call) -> bool:
-    """Code that gets a value of unknown type is left as it is, and so still expects 0.3's."""
-    facts = file.facts
-    if not facts.calls(node, "getattr") or _may_be_changed(file, node):
-        return False
-    return not any(
-        holder in facts.slots
-        or _is_changed_within(file, holder)
-        or sdk_names(facts.contents(facts.type_of(holder) | declared_destination(facts, holder)))
-        for holder in _holders(file, node)
-    )
-
-
-def _is_changed_within(file: File, node: cst.CSTNode) -> bool:
-    """`node.x.y = value`, or `node.x.append(value)`."""
-    while isinstance(outer := file.index.parent(node), cst.Attribute | cst.Subscript):
-        if is_written(file.facts, outer) or is_mutated(file.facts, outer):
-            return True
-        node = outer
-    return False
-
-
-def _may_be_changed(file: File, node: cst.Call) -> bool:
-    return any(is_mutated(file.facts, holder) for holder in _holders(file, node))
-
-
-def _holders(file: File, node: cst.Call) -> list[cst.CSTNode]:
-    """A call, and each mention of the variable that it is assigned to."""
-    holders: list[cst.CSTNode] = [node]
-    if isinstance(assignment := file.index.parent(node), cst.Assign):
-        names = file.index.find(file.index.scope(node), cst.Name)
-        holders += [name for name in names if name.deep_equals(assignment.targets[0].target)]
-    return holders
-
-
-def _only_looks(file: File, node: cst.Call) -> bool:
-    """Whether the 0.3 model can answer, because no value of its own gets any further."""
-    if is_shown(file.facts, node):
-        return not file.facts.calls(node, "setattr")
-    match file.index.parent(node):
-        case (
-            cst.Comparison(comparisons=[cst.ComparisonTarget(comparator=cst.Name(value="None"))])
-            | cst.UnaryOperation(operator=cst.Not())
-            | cst.If()
-            | cst.CompIf()
-        ):
-            return file.facts.calls(node, "getattr", "hasattr")
-    return file.facts.calls(node, "hasattr")
 
 
 @RULE.on(cst.Call, anywhere=True)

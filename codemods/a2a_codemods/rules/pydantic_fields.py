@@ -1,8 +1,10 @@
 import libcst as cst
 
+from a2a_codemods.analysis.annotations import literal_choices
 from a2a_codemods.analysis.calls import TYPE_ADAPTERS
-from a2a_codemods.analysis.syntax import argument, find, method_name, path_of, text_of
-from a2a_codemods.analysis.values import External, pick, sdk_names, union
+from a2a_codemods.analysis.syntax import argument, method_name, path_of, text_of
+from a2a_codemods.analysis.values import External, boxes, pick, sdk_names, union
+from a2a_codemods.idioms.enums import int_enum, is_ambiguous
 from a2a_codemods.idioms.old_json import is_convertible
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -46,7 +48,8 @@ def is_validated(file: File, annotation: cst.Annotation) -> bool:
         if not cls or not cls.is_class or (path_of(owner.target) or "").startswith("_"):
             return False
         decorators = cst.ensure_type(cls.node, cst.ClassDef).decorators
-        marks = facts.bases(cls) | union(facts.type_of(d.decorator) for d in decorators)
+        makers = (getattr(d.decorator, "func", d.decorator) for d in decorators)
+        marks = facts.bases(cls) | union(map(facts.type_of, makers))
         return any(value.dotted.startswith(_MODEL_BASES) for value in pick(marks, External))
     function = file.index.enclosing(owner, cst.FunctionDef)
     return function is not None and any(
@@ -60,15 +63,47 @@ def is_adapted(file: File, node: cst.BaseExpression) -> bool:
     return file.facts.calls(file.index.enclosing(node, cst.Call), *TYPE_ADAPTERS)
 
 
-@RULE.on(cst.Call)
-def adapted_alias(node: cst.Call, file: File) -> None:
+def _is_checked(file: File, node: cst.BaseExpression) -> bool:
+    """Whether pydantic takes this expression for a type."""
+    annotation = file.index.enclosing(node, cst.Annotation)
+    is_checked = is_validated(file, annotation) if annotation else is_adapted(file, node)
+    if not is_checked or isinstance(file.index.parent(node), cst.Attribute):
+        return False
+    forms = (outer.value for outer in file.index.lineage(node) if isinstance(outer, cst.Subscript))
+    return not any(file.facts.external(form).endswith("Callable") for form in forms)
+
+
+def _as_text(file: File, node: cst.BaseExpression) -> str | None:
+    """A Literal of states or roles, or an alias of one, that pydantic would take for numbers."""
+    held = union(map(file.facts.type_of, literal_choices(file.facts, node)))
+    if not (enum := int_enum(held)):
+        return None
+    if is_ambiguous(held):
+        file.manual(node, f"pydantic now takes each {enum} here for a number")
+        return None
+    marker = file.support("STATE_AS_TEXT" if enum == "TaskState" else "ROLE_AS_TEXT")
+    return f"{file.imported('typing', 'Annotated')}[{file.rest(node)}, {marker}]"
+
+
+@RULE.on(cst.Subscript)
+def literal(node: cst.Subscript, file: File) -> str | None:
+    is_wanted = literal_choices(file.facts, node) and _is_checked(file, node)
+    return _as_text(file, node) if is_wanted else None
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def alias(node: cst.BaseExpression, file: File) -> str | None:
     """An alias has other users, so the classes in it are not annotated."""
-    facts = file.facts
-    for name in find(node, cst.Name) if facts.calls(node, *TYPE_ADAPTERS) else ():
-        if sdk_names(facts.contents(facts.type_of(name))):
-            file.manual(
-                node, f"pydantic cannot validate `{name.value}`; spell out its classes here"
-            )
+    facts, type_ = file.facts, file.facts.type_of(node)
+    if not boxes(type_, "alias") or not _is_checked(file, node):
+        return None
+    if literal_choices(facts, node):
+        return _as_text(file, node)
+    if any(
+        OLD[n].kind == "model" or n in changes.INT_ENUMS for n in sdk_names(facts.contents(type_))
+    ):
+        file.manual(node, f"pydantic cannot validate `{path_of(node)}`; spell out its classes here")
+    return None
 
 
 @RULE.on(cst.Name, cst.Attribute)
@@ -76,12 +111,7 @@ def field_type(node: cst.BaseExpression, file: File) -> str | None:
     model = file.facts.symbol(node)
     if not model or (OLD[model].kind != "model" and model not in changes.INT_ENUMS):
         return None
-    annotation = file.index.enclosing(node, cst.Annotation)
-    is_checked = is_validated(file, annotation) if annotation else is_adapted(file, node)
-    if not is_checked or isinstance(file.index.parent(node), cst.Attribute):
-        return None
-    forms = (outer.value for outer in file.index.lineage(node) if isinstance(outer, cst.Subscript))
-    if any(file.facts.external(form).endswith("Callable") for form in forms):
+    if not _is_checked(file, node):
         return None
     if model in changes.INT_ENUMS:
         return file.support("StateField" if model == "TaskState" else "RoleField")
@@ -91,6 +121,7 @@ def field_type(node: cst.BaseExpression, file: File) -> str | None:
         )
         return None
     code = f"{file.imported('typing', 'Annotated')}[{file.rest(node)}, {file.support('V03Json')}]"
+    annotation = file.index.enclosing(node, cst.Annotation)
     if annotation and isinstance(file.index.parent(annotation), cst.Param):
         file.differs(node, "this endpoint still takes 0.3 JSON; callers on 1.0 send another shape")
         return f"{code[:-1]}, {file.imported('fastapi', 'Body')}()]"

@@ -1,6 +1,6 @@
 import libcst as cst
 
-from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.syntax import argument, key_of, keyed_values, path_of, walk
 from a2a_codemods.analysis.uses import (
@@ -20,6 +20,7 @@ from a2a_codemods.analysis.values import (
     NUMBER,
     STR,
     Box,
+    External,
     Function,
     Instance,
     Json,
@@ -27,6 +28,7 @@ from a2a_codemods.analysis.values import (
     has,
     pick,
     sdk_names,
+    union,
 )
 from a2a_codemods.idioms.fallbacks import import_with_fallback
 from a2a_codemods.idioms.fields import assigned_field, has_field, holder
@@ -62,6 +64,7 @@ RULE = Rule(
 )
 
 _EXACT_INTEGERS = 2**53
+_DUMPED = Slot("", "", "BaseModel")
 
 
 def changed_origins(job: Job) -> set[cst.CSTNode]:
@@ -145,6 +148,34 @@ def data_parts(node: cst.Call, file: File) -> str | None:
     return f"[{each} for part in {file.operand(parts)} if {has_field(file, 'part', 'data')}]"
 
 
+def _leaves(node: cst.BaseExpression) -> list[cst.BaseExpression]:
+    """The values that are written out in a dict or a list, at any depth."""
+    if not isinstance(node, cst.Dict | cst.List):
+        return [node]
+    return [leaf for element in node.elements for leaf in _leaves(element.value)]
+
+
+def _own_models(file: File, node: cst.BaseExpression) -> list[cst.BaseExpression]:
+    facts = file.facts
+
+    def is_model(value: object) -> bool:
+        return isinstance(value, Instance) and External("pydantic.BaseModel") in facts.bases(
+            value.scope
+        )
+
+    items = (
+        v for v in _leaves(node) if type(file.index.parent(v)) in (cst.DictElement, cst.Element)
+    )
+    return [v for v in items if facts.type_of(v) and all(map(is_model, facts.type_of(v)))]
+
+
+@RULE.on(cst.BaseExpression)
+def dump(node: cst.BaseExpression, file: File) -> str | None:
+    if file.facts.slots.get(node) is not _DUMPED:
+        return None
+    return f"{file.rest(node, atomic=True)}.model_dump(mode={file.text('json')})"
+
+
 @RULE.on(cst.BaseExpression)
 def write(node: cst.BaseExpression, file: File) -> None:
     facts = file.facts
@@ -152,6 +183,10 @@ def write(node: cst.BaseExpression, file: File) -> None:
     if not slot or not is_struct_slot(slot):
         return
     held = facts.contents(facts.type_of(node))
+    if models := _own_models(file, node):
+        facts.slots.update(dict.fromkeys(models, _DUMPED))
+        file.differs(node, "a model in this is now stored as its JSON, and is read back as a dict")
+        held = facts.contents(union(facts.type_of(v) for v in _leaves(node) if v not in models))
     displays = [
         box.origin for box in pick(held, Box) if isinstance(box.origin, cst.Dict | cst.List)
     ]

@@ -1,8 +1,10 @@
+from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from a2a.types import Role, TaskState
 from pydantic import PlainSerializer, PlainValidator
+from pydantic_core import core_schema
 
 STATE_TEXT = {
     TaskState.TASK_STATE_SUBMITTED: "submitted",
@@ -37,12 +39,12 @@ FINAL_STATES = frozenset(
 
 def state_text(state: Any) -> Any:
     """A state as text such as "input-required". Anything else is returned as it is."""
-    return STATE_TEXT.get(state, state)
+    return next((text for each, text in STATE_TEXT.items() if each == state), state)
 
 
 def role_text(role: Any) -> Any:
     """A role as "user" or "agent". Anything else is returned as it is."""
-    return ROLE_TEXT.get(role, role)
+    return next((text for each, text in ROLE_TEXT.items() if each == role), role)
 
 
 # Enums like 0.3's print as those did, which depends on how they are printed and on the Python.
@@ -86,3 +88,26 @@ StateField = Annotated[
 RoleField = Annotated[
     int, PlainValidator(parse_role, _SHOWN_ROLES), PlainSerializer(shown_role, _SHOWN_ROLES)
 ]
+
+
+class _TextLiteral:
+    def __init__(self, members: Mapping[str, int], shown: Callable[[Any], Any]) -> None:
+        self.members = members
+        self.shown = shown
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        choices = get_args(getattr(source, "__value__", source))
+        texts = core_schema.literal_schema([self.shown(choice) for choice in choices])
+
+        def validate(value: Any, check: Callable[[Any], Any]) -> Any:
+            text = check(self.shown(value) if type(value) is int else value)
+            return self.members.get(text, text)
+
+        dump = core_schema.plain_serializer_function_ser_schema(self.shown, return_schema=texts)
+        return core_schema.no_info_wrap_validator_function(validate, texts, serialization=dump)
+
+
+# Makes pydantic read, write and describe a Literal of states as their text.
+STATE_AS_TEXT = _TextLiteral(STATES_BY_TEXT, shown_state)
+# Makes pydantic read, write and describe a Literal of roles as their text.
+ROLE_AS_TEXT = _TextLiteral(ROLES_BY_NAME, shown_role)
