@@ -35,6 +35,17 @@ def test_a_later_definition_hides_the_sdks(migrated, later):
     assert f"{CALL}, Role.ROLE_USER" in code and TODO not in code
 
 
+def test_a_hidden_import_is_neither_kept_nor_used(migrated):
+    code = migrated("""
+        from a2a.types import FilePart, Part, TextPart
+        from mine import FilePart, Part
+
+        def f():
+            return Part(), FilePart(), TextPart(text="x")
+    """)
+    assert 'Part(), FilePart(), A2APart(text="x")' in code and TODO not in code
+
+
 def test_the_sdks_hides_an_earlier_definition(migrated):
     imports = "from mine import AgentCard\nfrom a2a.types import AgentCard\n"
     code = migrated(f"{imports}def f():\n    return {CALL}\n")
@@ -46,12 +57,15 @@ def test_a_keyword_that_may_be_the_projects_is_not_dropped_silently(migrated):
     assert "`icon` is left out" in migrated(f"{imports}def f():\n    return {CALL}\n")
 
 
-def test_a_model_from_another_module_is_seen_in_data(migrated):
-    code = migrated("""
+@pytest.mark.parametrize("value", ["card", 'AgentCard(url="u")', 'mine.AgentCard(url="u")'])
+def test_a_model_from_another_module_is_seen_in_data(migrated, value):
+    code = migrated(f"""
+        import mine
         from a2a.types import DataPart
         from mine import AgentCard
 
-        part = DataPart(data={"card": AgentCard(url="u")})
+        def send(card: AgentCard):
+            return DataPart(data={{"card": {value}}})
     """)
     assert '.model_dump(mode="json")' in code and TODO in code
 

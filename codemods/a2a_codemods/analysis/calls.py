@@ -26,6 +26,7 @@ from a2a_codemods.analysis.values import (
     DECLARED,
     FOREIGN,
     GIVEN,
+    ITEMS,
     REGISTERED,
     RETURNS,
     STR,
@@ -147,6 +148,9 @@ class Calls:
             case Box("applied", SdkName() as bound):
                 named = [arg for arg in call.args if arg.keyword]
                 return self._sdk_call(bound, call.with_changes(args=named))
+            case Box("alias"):
+                named_classes = pick(self.facts.read(callee, ITEMS), Instance)
+                return union(self._call(Class(own.scope), call) for own in named_classes)
             case Box("namedtuple", maker):
                 return self.library.fill_row(Box("tuple", maker), call)
             case Class(scope):
@@ -324,7 +328,10 @@ class Calls:
             for unread in pick(facts.type_of(item), Unread):
                 made = assigned_value(facts, item)
                 # An attribute is most often a plain id or name, and not worth a module's parsing.
-                if isinstance(getattr(made, "func", made), cst.Name):
+                if (
+                    isinstance(getattr(made, "func", made), cst.Name)
+                    or (method_name(made) or "")[:1].isupper()
+                ):
                     self.load(unread.path)
 
     def _stand_in(self, given: Type, slot: Slot, node: cst.CSTNode) -> None:

@@ -16,7 +16,13 @@ from a2a_codemods.analysis.values import (
     union,
 )
 
-_RECORD_MAKERS = ("dataclasses.", "pydantic.", "typing.NamedTuple", "typing.TypedDict")
+_RECORD_MAKERS = (
+    "dataclasses.",
+    "pydantic.",
+    "typing.NamedTuple",
+    "typing.TypedDict",
+    "typing_extensions.TypedDict",
+)
 _CONTAINER_BASES = {
     **dict.fromkeys(["list", "set", "collections.deque", "collections.UserList"], "list"),
     **dict.fromkeys(["dict", "collections.OrderedDict", "collections.UserDict"], "dict"),

@@ -120,7 +120,9 @@ class _Plan:
         stand_ins = {w.local for w, _ in self.names.wanted if w.module == self.names.support_module}
         if symbol and (changes.successor(symbol) != symbol or local in stand_ins):
             comes_from_elsewhere = any(wanted.local == local for wanted, _ in self.names.wanted)
-            is_obsolete = comes_from_elsewhere or local not in self.used
+            is_obsolete = (
+                comes_from_elsewhere or local not in self.used or self.names.is_hidden(binding)
+            )
         else:
             is_obsolete = self._is_orphan(local) and not is_exported and not self._is_patched(local)
         if not import_in(binding.line):

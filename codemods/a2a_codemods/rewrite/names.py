@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from a2a_codemods.analysis.bindings import bound_name, imported_module
+from a2a_codemods.analysis.bindings import bound_name, imported_module, is_shadowed
 from a2a_codemods.analysis.facts import Facts, ParsedModule
 from a2a_codemods.analysis.syntax import find
 from a2a_codemods.analysis.values import SdkName, pick
@@ -65,10 +65,18 @@ class Names:
         from_sdk = binding.imported.module.partition(".")[0] == "a2a"
         return from_sdk or bool(pick(self.facts.type_of(binding.alias), SdkName))
 
+    def is_hidden(self, binding: Binding) -> bool:
+        """Whether the module goes on to give an import's name another meaning."""
+        index, tree, local = self.facts.index, self.module.tree, binding.imported.local
+        if binding.scope is not tree or not is_shadowed(index, tree, binding.alias, local):
+            return False
+        return self.facts.read(self.module.scope, local) != self.facts.type_of(binding.alias)
+
     def spell(self, module: str, name: str | None, at: cst.CSTNode) -> str:
         visible = self._visible(at)
         for binding in visible:
-            if spelling := self._spelling_through(binding, module, name):
+            spelling = self._spelling_through(binding, module, name)
+            if spelling and not self.is_hidden(binding):
                 return spelling
         local = _ALIASES.get((module, name or ""), name or module)
         while self._is_taken(local, module, name):
@@ -140,7 +148,7 @@ class Names:
             return True
         imports = [b for b in self.bindings if b.imported.local == local]
         if imports:
-            return not all(
+            return any(self.is_hidden(b) for b in imports if self.is_sdk(b)) or not all(
                 b.imported[:2] == (module, name) or (self.is_sdk(b) and b.imported.name == name)
                 for b in imports
             )

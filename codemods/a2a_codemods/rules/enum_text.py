@@ -130,7 +130,11 @@ def as_text(node: cst.BaseExpression, file: File) -> str | None:
     if not is_printed and not _is_wanted_as_text(file, node, enum):
         return None
     type_ = facts.type_of(node)
-    if text_of(compared_with(facts, outer)) in OLD[enum].members.values():
+    against = compared_with(facts, outer)
+    if (
+        against
+        and (constant_value(file, against) or text_of(against)) in OLD[enum].members.values()
+    ):
         # A model or a container passes through the conversion, and equals no text.
         models = (value for value in pick(type_, Sdk) if OLD[value.name].kind == "model")
         type_ = type_.difference(models, pick(type_, Box))
@@ -139,7 +143,7 @@ def as_text(node: cst.BaseExpression, file: File) -> str | None:
         own = (
             (p for p in parameters_of(function) if is_name(node, p.name.value)) if function else ()
         )
-        other = text_of(compared_with(facts, outer))
+        other = text_of(against)
         is_moot = other is not None and other not in OLD[enum].members.values()
         is_converted = any(_is_only_printed(file, parameter) for parameter in own)
         if not is_moot and (not is_converted or is_called_unseen(facts, function)):

@@ -2,8 +2,9 @@ import libcst as cst
 
 from a2a_codemods.analysis.annotations import literal_choices
 from a2a_codemods.analysis.calls import TYPE_ADAPTERS
+from a2a_codemods.analysis.records import record_fields
 from a2a_codemods.analysis.syntax import argument, method_name, path_of, text_of
-from a2a_codemods.analysis.values import External, boxes, pick, sdk_names, union
+from a2a_codemods.analysis.values import Class, External, boxes, pick, sdk_names, union
 from a2a_codemods.idioms.enums import int_enum, is_ambiguous
 from a2a_codemods.idioms.old_json import is_convertible
 from a2a_codemods.rewrite.file import File
@@ -59,6 +60,29 @@ def is_validated(file: File, annotation: cst.Annotation) -> bool:
     )
 
 
+def _is_reached(file: File, annotation: cst.Annotation) -> bool:
+    """pydantic also validates the fields of a dataclass or a TypedDict that it is given."""
+    facts, index = file.facts, file.index
+    annotations = [annotation]
+    for each in annotations:
+        if is_validated(file, each):
+            return True
+        cls = facts.scopes.get(index.parent(index.parent(index.statement(each))))
+        if type(index.parent(each)) is not cst.AnnAssign or not cls or not cls.is_class:
+            continue
+        name = cst.ensure_type(cls.node, cst.ClassDef).name.value
+        uses = (use for module in facts.modules.values() for use in index.named(module.tree, name))
+        for use in uses if record_fields(facts, cls) else ():
+            if Class(cls) in facts.type_of(
+                index.parent(use) if index.field(use) == "attr" else use
+            ):
+                if is_adapted(file, use):
+                    return True
+                if (outer := index.enclosing(use, cst.Annotation)) and outer not in annotations:
+                    annotations.append(outer)
+    return False
+
+
 def is_adapted(file: File, node: cst.BaseExpression) -> bool:
     return file.facts.calls(file.index.enclosing(node, cst.Call), *TYPE_ADAPTERS)
 
@@ -66,7 +90,7 @@ def is_adapted(file: File, node: cst.BaseExpression) -> bool:
 def _is_checked(file: File, node: cst.BaseExpression) -> bool:
     """Whether pydantic takes this expression for a type."""
     annotation = file.index.enclosing(node, cst.Annotation)
-    is_checked = is_validated(file, annotation) if annotation else is_adapted(file, node)
+    is_checked = _is_reached(file, annotation) if annotation else is_adapted(file, node)
     if not is_checked or isinstance(file.index.parent(node), cst.Attribute):
         return False
     forms = (outer.value for outer in file.index.lineage(node) if isinstance(outer, cst.Subscript))

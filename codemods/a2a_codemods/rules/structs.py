@@ -24,6 +24,7 @@ from a2a_codemods.analysis.values import (
     Function,
     Instance,
     Json,
+    Unread,
     boxes,
     has,
     pick,
@@ -166,7 +167,8 @@ def _own_models(file: File, node: cst.BaseExpression) -> list[cst.BaseExpression
     items = (
         v for v in _leaves(node) if type(file.index.parent(v)) in (cst.DictElement, cst.Element)
     )
-    return [v for v in items if facts.type_of(v) and all(map(is_model, facts.type_of(v)))]
+    types = {v: facts.type_of(v).difference(pick(facts.type_of(v), Unread)) for v in items}
+    return [item for item, type_ in types.items() if type_ and all(map(is_model, type_))]
 
 
 @RULE.on(cst.BaseExpression)
