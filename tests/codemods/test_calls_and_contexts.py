@@ -47,6 +47,91 @@ def test_a_built_context_holds_the_version(base, result, is_wrapped):
 
 
 @pytest.mark.parametrize(
+    ("code", "is_marked"),
+    [
+        ('context.state["request_id"] = r.id', True),
+        ("context.state.update(request_id=r.id)", True),
+        ("context.state.update(identity(r))", True),
+        ('context.state["trace"] = r.headers["request_id"]', False),
+    ],
+)
+def test_a_key_that_the_sdk_overwrites_is_marked(code, is_marked):
+    source = f"""
+        def identity(r):
+            return {{"request_id": r.id}}
+
+        class Builder(DefaultCallContextBuilder):
+            def build(self, r):
+                context = super().build(r)
+                {code}
+                return context
+    """
+    assert bool(todos(migrate(CONTEXT_IMPORTS, source))) == is_marked
+
+
+def test_a_helper_that_loses_its_callers_user_is_marked():
+    source = """
+        from a2a.server.agent_execution import RequestContext
+
+        async def execute(context: RequestContext, store: InMemoryTaskStore):
+            async def again():
+                await store.get("again")
+
+            await store.get("t")
+            await finish(store)
+
+        async def finish(store):
+            await store.delete("t")
+
+        async def sweep(store: InMemoryTaskStore):
+            await store.delete("old")
+    """
+    migrated = migrate(CONTEXT_IMPORTS, source)
+    assert len(todos(migrated)) == 1
+    assert 'down\n    await store.delete("t", ' in migrated.code
+    assert '"again", context=context.call_context' in migrated.code
+
+
+@pytest.mark.parametrize(
+    ("read", "is_marked"),
+    [('(await request.json())["method"]', True), ('request.scope["method"]', False)],
+)
+def test_middleware_that_reads_the_method_is_marked(read, is_marked):
+    source = f"""
+        async def guard(request, call_next):
+            await request.body()
+            return None if {read}.endswith("cancel") else await call_next(request)
+
+        app = A2AStarletteApplication(card, handler).build()
+    """
+    assert bool(todos(migrate(CONTEXT_IMPORTS, source))) == is_marked
+
+
+@pytest.mark.parametrize(("later", "is_marked"), [("pass", False), ("card = other", True)])
+def test_a_handler_gets_the_card_of_an_app_in_a_nested_function(later, is_marked):
+    source = f"""
+        from a2a.server.request_handlers import DefaultRequestHandler
+
+        def create(card, app):
+            handler = DefaultRequestHandler(executor, store)
+            def start():
+                A2AStarletteApplication(card, handler).add_routes_to_app(app)
+            {later}
+    """
+    assert bool(todos(migrate(CONTEXT_IMPORTS, source))) == is_marked
+
+
+def test_a_request_context_builder_keeps_its_parameters():
+    source = """
+        from a2a.server.agent_execution import SimpleRequestContextBuilder
+
+        class Builder(SimpleRequestContextBuilder):
+            async def build(self, params, task_id, context_id, task, context): ...
+    """
+    assert not todos(migrate(source))
+
+
+@pytest.mark.parametrize(
     ("code", "is_shared"),
     [
         ("ServerCallContext()", False),

@@ -110,7 +110,7 @@ def test_rule_selection(project, codemod):
     )
     refused = codemod("--ignore", "enum", ".")
     assert refused.exit_code == 2
-    assert "no rule 'enum'; choose from apps," in refused.output
+    assert "no rule 'enum'; choose from aliases," in refused.output
 
 
 def test_ignored_files_and_environments_are_skipped(project, codemod):

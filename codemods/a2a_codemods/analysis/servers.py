@@ -7,13 +7,22 @@ from pathlib import Path
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.syntax import argument, keyed_values, method_name, receiver, text_of
-from a2a_codemods.analysis.values import Class, Sdk, pick
+from a2a_codemods.analysis.origins import written_dict
+from a2a_codemods.analysis.syntax import (
+    argument,
+    keyed_values,
+    method_name,
+    parameters_of,
+    receiver,
+    text_of,
+)
+from a2a_codemods.analysis.values import Class, Mock, Sdk, pick, sdk_names
 from a2a_codemods.sdk import changes
 
 _CLIENT_MAKERS = ("A2AClient", "ClientConfig", "JsonRpcTransport")
 _BUILDERS = ("A2AStarletteApplication", "A2AFastAPIApplication")
 APP_METHODS = ("build", "routes", "add_routes_to_app")
+PATHS = ("agent_card_url", "rpc_url", "extended_agent_card_url")
 # What else the support module's builders have.
 BUILDER_MEMBERS = ("agent_card", "card_modifier", "_handle_requests", "_handle_get_agent_card")
 
@@ -42,6 +51,21 @@ def constructed(facts: Facts, call: cst.Call) -> str:
         if not any("__init__" in scope.names for scope in facts.ancestry(cls.scope)):
             return min(facts.sdk_bases(cls.scope), default="")
     return facts.symbol(call.func)
+
+
+def request_context(facts: Facts, node: cst.CSTNode) -> str | None:
+    """How the functions around a node can get at the context of the request that they serve."""
+    hidden: set[str] = set()
+    for function in (n for n in facts.index.lineage(node) if isinstance(n, cst.FunctionDef)):
+        scope = facts.scopes[function]
+        for name in (p.name.value for p in parameters_of(function) if p.name.value not in hidden):
+            type_ = facts.read(scope, name)
+            if "ServerCallContext" in sdk_names(type_):
+                return name
+            if "RequestContext" in sdk_names(type_) and not pick(type_, Mock):
+                return f"{name}.call_context"
+        hidden |= scope.names
+    return None
 
 
 def find_servers(facts: Facts) -> Servers:
@@ -85,6 +109,8 @@ def _is_needed_as_a_class(facts: Facts, servers: Servers, name: str) -> bool:
     apps = {app: mounts for app, mounts in servers.apps.items() if facts.symbol(app.func) == name}
     if any(not mounts or _hides_its_parts(app) for app, mounts in apps.items()):
         return True
+    if any(hides_paths(facts, mount) for mounts in apps.values() for mount in mounts):
+        return True
     return bool(apps) and any(
         node.attr.value in BUILDER_MEMBERS and name in facts.classes(node.value)
         for node in facts.everywhere(cst.Attribute)
@@ -93,6 +119,12 @@ def _is_needed_as_a_class(facts: Facts, servers: Servers, name: str) -> bool:
 
 def _hides_its_parts(app: cst.Call) -> bool:
     return any(arg.star for arg in app.args)
+
+
+def hides_paths(facts: Facts, mount: cst.Call) -> bool:
+    """Whether what is spread into `build` or the like may say where the routes go."""
+    spread = (written_dict(facts, arg.value) for arg in mount.args if arg.star)
+    return any(not each or not keyed_values(each).keys().isdisjoint(PATHS) for each in spread)
 
 
 def canned_replies(facts: Facts) -> Iterator[cst.CSTNode]:

@@ -11,7 +11,7 @@ from a2a_codemods.analysis.syntax import (
     path_of,
     receiver,
 )
-from a2a_codemods.analysis.uses import is_written
+from a2a_codemods.analysis.uses import is_written, outermost
 from a2a_codemods.idioms.fields import holds_repeated, is_message_item
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.sdk import changes
@@ -45,8 +45,14 @@ def shared_by(line: cst.CSTNode, name: str) -> list[tuple[cst.BaseExpression, st
 
 def is_copied(file: File, node: cst.CSTNode) -> bool:
     parent, slot = file.index.parent(node), file.facts.slots.get(node)
-    if isinstance(parent, cst.Element):
+    if isinstance(parent, cst.Element | cst.StarredElement):
         return is_copied(file, file.index.parent(parent))
+    if (outer := outermost(file.facts, node)) is not node:
+        return is_copied(file, outer)
+    if isinstance(parent, cst.DictElement) and parent.value is node:
+        taker = file.index.call_taking(file.index.parent(parent))
+        if taker and method_name(taker) == "model_copy":
+            return any(map(changes.is_message, file.facts.classes(receiver(taker))))
     if isinstance(parent, cst.NamedExpr) and parent.target is node:
         return is_copied(file, parent)
     if isinstance(node, cst.List) and isinstance(parent, cst.BinaryOperation):

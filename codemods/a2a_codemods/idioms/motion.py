@@ -33,6 +33,8 @@ def is_available(file: File, node: cst.BaseExpression, at: cst.CSTNode) -> bool:
     if index.scope(node) is not scope:
         if _is_set_on_self_before(file, node, at):
             return True
+        if isinstance(scope, cst.FunctionDef) and scope in index.lineage(node):
+            return path_of(node) is not None and _is_settled(file, node, at)
         local = file.facts.scopes[index.scope(node)].names | file.facts.scopes[scope].names
         in_functions = not isinstance(scope, cst.Module) and not isinstance(
             index.scope(node), cst.Module
@@ -50,6 +52,15 @@ def is_available(file: File, node: cst.BaseExpression, at: cst.CSTNode) -> bool:
     lines = (index.statement(at), index.statement(node))
     calls = [n for n in between if type(n) is cst.Call and index.statement(n) not in lines]
     return not any(_may_bind(file, call, paths) for call in calls)
+
+
+def _is_settled(file: File, path: cst.BaseExpression, at: cst.CSTNode) -> bool:
+    """Whether a path in a nested function has its last value by `at`, in the outer one."""
+    index, scope = file.index, file.index.scope(at)
+    steps = {path_of(part) for part in walk(path) if index.field(part) != "attr"} - {None}
+    stores = (n for n in walk(scope) if path_of(n) in steps and _is_bound(file, n))
+    start = index.order(index.statement(at))
+    return all(index.order(n) < start and index.scope(n) is scope for n in stores)
 
 
 def _is_bound(file: File, node: cst.CSTNode) -> bool:

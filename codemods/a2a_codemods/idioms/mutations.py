@@ -21,6 +21,8 @@ from a2a_codemods.rewrite.job import Job
 class Changes:
     # For each scope, the mentions of a variable through which one is changed.
     through: dict[cst.CSTNode, list[cst.Name]] = field(default_factory=lambda: defaultdict(list))
+    # The fields that are set, and the containers that are changed.
+    sites: list[cst.Name | cst.Attribute] = field(default_factory=list)
     classes: set[str] = field(default_factory=set)
     paths: set[str] = field(default_factory=set)
     # The attributes of the project's classes in which something is changed, by whatever name.
@@ -49,16 +51,33 @@ def _holders(facts: Facts, changed: cst.BaseExpression) -> Iterator[tuple[Scope,
             step = step.value
 
 
+def home_of(facts: Facts, variable: cst.Name) -> cst.CSTNode:
+    """The function or module that a variable belongs to."""
+    scope = facts.index.scope(variable)
+    while not isinstance(scope, cst.Module):
+        known = facts.scopes.get(scope)
+        if not known or variable.value in known.names - known.borrowed:
+            break
+        scope = facts.index.scope(scope)
+    return scope
+
+
+def _note_change(facts: Facts, found: Changes, variable: cst.Name) -> None:
+    for scope in {facts.index.scope(variable), home_of(facts, variable)}:
+        found.through[scope].append(variable)
+
+
 def in_place_changes(job: Job) -> Changes:
     facts, found = job.facts, Changes()
     for node, _ in job.typed():
         is_set = is_written(facts, node) and field_access(facts, node)
         if isinstance(node, cst.Attribute | cst.Name) and (is_set or is_mutated(facts, node)):
             found.classes |= facts.classes(node.value) if isinstance(node, cst.Attribute) else set()
+            found.sites.append(node)
             found.paths.add(path_of(node) or "")
             found.attributes.update(_holders(facts, node))
             if isinstance(base := base_of(node), cst.Name):
-                found.through[facts.index.scope(node)].append(base)
+                _note_change(facts, found, base)
     # Handing an object to a function that changes its parameter changes it too.
     for value, parameter in facts.parameters.items():
         if (
@@ -68,7 +87,7 @@ def in_place_changes(job: Job) -> Changes:
         ):
             inside = found.through[facts.index.scope(parameter)]
             if any(name.value == parameter.name.value for name in inside):
-                found.through[facts.index.scope(value)].append(value)
+                _note_change(facts, found, value)
     return found
 
 
@@ -87,5 +106,10 @@ def live_mentions(file: File, variable: cst.Name) -> list[cst.Name]:
         rest = [name for name in paths[0] if index.order(name) <= index.end(loop)]
         start = index.order(index.statement(variable))
         paths.append(rest + [n for n in mentions if index.order(loop) < index.order(n) < start])
+    # A nested function may run at any time, wherever it is defined.
+    scope = index.scope(variable)
+    paths += (
+        [n] for n in mentions if index.scope(n) is not scope and home_of(file.facts, n) is scope
+    )
     live = (takewhile(lambda name: not is_written(file.facts, name), path) for path in paths)
     return sorted({name for path in live for name in path}, key=index.order)

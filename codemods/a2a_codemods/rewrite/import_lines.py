@@ -1,14 +1,16 @@
 """Edits a run of import lines, keeping the order and the sections that isort would give."""
 
 import enum
+import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 import libcst as cst
 
 from a2a_codemods.analysis.bindings import bound_name, imported_module
-from a2a_codemods.analysis.syntax import Node
+from a2a_codemods.analysis.syntax import Node, find
 from a2a_codemods.findings import Finding, Outcome
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.file import File
@@ -30,6 +32,14 @@ def import_in(line: cst.CSTNode) -> cst.Import | cst.ImportFrom | None:
     match line:
         case cst.SimpleStatementLine(body=[cst.Import() | cst.ImportFrom() as statement]):
             return statement
+    return None
+
+
+def _source_of(line: cst.CSTNode) -> str | None:
+    """The module that a line imports some names from."""
+    statement = import_in(line)
+    if isinstance(statement, cst.ImportFrom) and not isinstance(statement.names, cst.ImportStar):
+        return imported_module(statement)
     return None
 
 
@@ -56,7 +66,20 @@ class ImportLines:
                 additions[import_in(line)] = group
             else:
                 self._insert(group)
-        return [result for line in self.lines for result in self._edited(line, removed, additions)]
+        results = [each for line in self.lines for each in self._edited(line, removed, additions)]
+        return [line for _, run in groupby(results, _source_of) for line in self._sorted([*run])]
+
+    def _sorted(self, run: list[cst.CSTNode]) -> Sequence[cst.CSTNode]:
+        """isort orders one module's lines by their first names, which an edit may have changed."""
+        lines = [line for line in run if isinstance(line, cst.SimpleStatementLine)]
+        if len(run) == 1 or not _source_of(run[0]) or {*run} <= {*self.lines}:
+            return run
+        if any(re.search("#[^\0]", self.file.raw(line)) for line in lines):
+            return run
+        ordered = sorted(
+            lines, key=lambda n: name_order(self.file.raw(next(find(n, cst.ImportAlias))))
+        )
+        return [old.with_changes(body=new.body) for old, new in zip(lines, ordered, strict=True)]
 
     @staticmethod
     def _takes_names_from(line: cst.SimpleStatementLine, module: str) -> bool:
@@ -141,7 +164,9 @@ class ImportLines:
             return list(comments.mark(line, RULE_ID).leading_lines)
         if isinstance(statement, cst.Import):
             code = f"import {', '.join(names)}"
-        elif statement.lpar and statement.rpar and "\n" in raw(statement):
+        elif "\n" in (whole := raw(statement)) and "#" not in whole and re.search(r", *\w", whole):
+            code = from_import(imported_module(statement), names, self.file.indent)
+        elif statement.lpar and statement.rpar and "\n" in whole:
             following = [raw(a.comma) if isinstance(a.comma, cst.Comma) else "" for a in aliases]
             following[-1] += raw(statement.rpar.whitespace_before)
             items = list(zip(texts, following, strict=True))

@@ -86,12 +86,31 @@ class _Plan:
         for wanted, anchor in self.names.wanted:
             if wanted.local.partition(".")[0] in self.used and not self._is_covered(wanted, anchor):
                 self.added[anchor].append(wanted)
+        self.emptied = self._drop_repeats()
         added = [wanted for group in self.added.values() for wanted in group]
         self.support_names = {w.name or "" for w in added if w.module == self.names.support_module}
 
     @functools.cached_property
     def used(self) -> set[str]:
         return _used_names(self.tree)
+
+    def _drop_repeats(self) -> set[cst.CSTNode]:
+        """Remove what only type checkers imported and the module now does; give the emptied ifs."""
+        index, tree = self.file.index, self.file.module.tree
+        now = {w for line, group in self.added.items() if index.parent(line) is tree for w in group}
+        bindings, emptied = self.names.bindings if now else [], set[cst.CSTNode]()
+        for binding in bindings:
+            if not binding.for_type_checking or binding.imported not in now:
+                continue
+            self.removed.add(binding.alias)
+            guard = index.enclosing(binding.line, cst.If)
+            if guard and not guard.orelse and "#" not in self.file.raw(guard):
+                is_all_imports = all(map(import_in, guard.body.body))
+                if is_all_imports and self.removed.issuperset(index.find(guard, cst.ImportAlias)):
+                    emptied.add(guard)
+        if emptied and len(index.named(tree, "TYPE_CHECKING")) == len(emptied) + 1:
+            self.removed.update(b.alias for b in bindings if b.imported.name == "TYPE_CHECKING")
+        return {result for guard in emptied for result in self.file.rewrite(guard)}
 
     def _is_orphan(self, local: str) -> bool:
         """Whether only the rewriting has left an imported name without a use."""
@@ -193,6 +212,8 @@ class _Plan:
                 continue
             body += self._run(run)
             run = []
+            if statement in self.emptied:
+                continue
             original = self.originals.get(statement)
             if original in self.added:
                 lines = ImportLines(self.file, []).edit(set(), self.added[original])

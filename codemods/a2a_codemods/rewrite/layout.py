@@ -152,7 +152,7 @@ class Listing:
         """What follows the last item, were another to come after it."""
         if "#" not in closing:
             return self.separator
-        comment = closing.lstrip(",").rpartition("\n")[0]
+        comment = closing.lstrip(",").rstrip()
         return f",{comment}\n{last_indent(self.opening)}"
 
     def join(self, edited: Sequence[tuple[int | None, str | None]]) -> str:
@@ -179,7 +179,7 @@ class Listing:
             wrap = grown or any("\n" in text for text in texts)
             return bracketed("", texts, "", self.indent) if wrap else ", ".join(texts)
         comment = kept[-1][1].rpartition("\n")[0]
-        plain = re.sub(r"[ \t]*#.*", "", self.closing)
+        plain = re.sub(r"\n\s*\n", "\n", re.sub(r"[ \t]*#.*", "", self.closing))
         kept[-1][1] = f"{comment}\n{last_indent(self.closing)}" if "#" in comment else plain
         code = self.opening
         for text, after in kept:

@@ -4,6 +4,7 @@ import ast
 import functools
 import json
 import re
+import symtable
 import sys
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -25,7 +26,12 @@ class _Definition:
 
     @functools.cached_property
     def needs(self) -> frozenset[str]:
-        return frozenset(n.id for n in ast.walk(self.node) if isinstance(n, ast.Name))
+        """The module's names that this uses. A local may be spelled like one of them."""
+        tables = [symtable.symtable(self.code, "support", "exec")]
+        for table in tables:
+            tables += table.get_children()
+        symbols = (symbol for table in tables for symbol in table.get_symbols())
+        return frozenset(s.get_name() for s in symbols if s.is_global() and s.is_referenced())
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ One that wraps another's result, as `presence` does with `or None`, comes before
 """
 
 from a2a_codemods.rules import (
+    aliases,
     apps,
     assignments,
     card_checks,
@@ -75,6 +76,7 @@ RULES = tuple(
         fake_clients,
         plain_exceptions,
         copies,
+        aliases,
         inputs,
         output,
         enum_comparisons,

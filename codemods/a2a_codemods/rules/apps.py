@@ -1,10 +1,18 @@
 import libcst as cst
 
-from a2a_codemods.analysis.servers import APP_METHODS, BUILDER_MEMBERS, constructed, makers
+from a2a_codemods.analysis.servers import (
+    APP_METHODS,
+    BUILDER_MEMBERS,
+    PATHS,
+    constructed,
+    hides_paths,
+    makers,
+)
 from a2a_codemods.analysis.syntax import argument, is_name, method_name, receiver, text_of
 from a2a_codemods.analysis.uses import is_written
-from a2a_codemods.analysis.values import Instance, pick
+from a2a_codemods.analysis.values import Instance, Method, pick
 from a2a_codemods.idioms.calls import call_arguments, survey_servers
+from a2a_codemods.idioms.classes import names_it_directly
 from a2a_codemods.idioms.motion import is_available
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
@@ -37,7 +45,7 @@ RULE = Rule(
 )
 
 _KEPT_MEMBERS = {*APP_METHODS, *BUILDER_MEMBERS}
-_PATHS = ("agent_card_url", "rpc_url", "extended_agent_card_url")
+_FASTAPI_SUBCLASS = "A2AFastAPI"
 _NO_CARD_PATH = "the extended card is served by the request handler, not at a path of its own"
 
 
@@ -50,7 +58,7 @@ def _framework(file: File, app: str) -> str:
 def _routes(file: File, app: cst.Call, mount: cst.Call | None) -> str:
     given = call_arguments(file, app)
     paths = call_arguments(file, mount) if mount else None
-    card_path, rpc_path = (paths[name] if paths else None for name in _PATHS[:2])
+    card_path, rpc_path = (paths[name] if paths else None for name in PATHS[:2])
     card, handler = given["agent_card"], given["http_handler"]
     if not card or not handler or given.has_spread:
         file.manual(app, "give the card and the request handler to these routes")
@@ -83,13 +91,12 @@ def _routes(file: File, app: cst.Call, mount: cst.Call | None) -> str:
         rest = file.call(
             file.sdk("create_rest_routes"), handler_code, **options, path_prefix=prefix
         )
-        routes.append(
-            file.call(file.support("with_v03_manners"), rest) if file.job.serve_0_3 else rest
-        )
+        wrapper = "with_v03_manners" if file.job.serve_0_3 else "without_tenants"
+        routes.append(file.call(file.support(wrapper), rest))
     else:
         url = file.code(rpc_path) if rpc_path else file.text("/")
         rpc = file.call(file.sdk("create_jsonrpc_routes"), handler_code, url, **options)
-        routes.append(_with_options(file, rpc, given, paths[_PATHS[2]] if paths else None))
+        routes.append(_with_options(file, rpc, given, paths[PATHS[2]] if paths else None))
     return file.bracketed("[", (f"*{route}" for route in routes), "]")
 
 
@@ -115,7 +122,7 @@ def _mounts(file: File, app: cst.Call) -> list[cst.Call]:
 def _options(file: File, build: cst.Call) -> Arguments:
     """What `build` passes on to the web framework."""
     arguments = call_arguments(file, build)
-    for name in _PATHS:
+    for name in PATHS:
         arguments.drop(name)
     return arguments
 
@@ -136,7 +143,7 @@ def kept_builder(node: cst.Call, file: File) -> str | None:
         return None
     arguments = call_arguments(file, node)
     _note_lost_options(file, arguments)
-    for name in ("extended_agent_card", "extended_card_modifier", "max_content_length", _PATHS[2]):
+    for name in ("extended_agent_card", "extended_card_modifier", "max_content_length", PATHS[2]):
         arguments.drop(name)
     if not method and (card := card_variable(file, node)):
         arguments.put("agent_card", card)
@@ -148,7 +155,7 @@ def kept_builder(node: cst.Call, file: File) -> str | None:
 def _note_lost_options(file: File, given: Arguments) -> None:
     has_extended = given["extended_agent_card"] or given["extended_card_modifier"]
     is_served = file.job.serve_0_3 and constructed(file.facts, given.call) in changes.APPS
-    if given[_PATHS[2]] or (has_extended and not is_served):
+    if given[PATHS[2]] or (has_extended and not is_served):
         file.differs(given.call, _NO_CARD_PATH)
     if given["max_content_length"]:
         file.differs(
@@ -163,16 +170,38 @@ def constructor(node: cst.Call, file: File) -> str | None:
     if app not in changes.APPS:
         return None
     mounts = _mounts(file, node)
-    paths = [[value for name in _PATHS if (value := call_arguments(file, m)[name])] for m in mounts]
+    paths = [[value for name in PATHS if (value := call_arguments(file, m)[name])] for m in mounts]
     agree = len({tuple(map(file.raw, values)) for values in paths}) <= 1
     if not agree or not all(
         is_available(file, value, node) for values in paths for value in values
     ):
         file.manual(node, "give these routes the paths that were passed when the app was built")
         mounts = []
-    is_holder = not all(_is_plain_build(file, mount) for mount in _mounts(file, node))
-    framework = _framework(file, "A2AStarletteApplication" if is_holder else app)
-    return file.call(framework, routes=_routes(file, node, mounts[0] if mounts else None))
+    routes = _routes(file, node, mounts[0] if mounts else None)
+    if _becomes_list(file, node):
+        return routes
+    framework = _framework(file, "A2AStarletteApplication" if _is_holder(file, node) else app)
+    return file.call(framework, routes=routes)
+
+
+def _is_holder(file: File, app: cst.Call) -> bool:
+    return not all(_is_plain_build(file, mount) for mount in _mounts(file, app))
+
+
+def _becomes_list(file: File, app: cst.Call) -> bool:
+    """Whether an app is put in a variable that serves only to give its routes to other apps."""
+    facts, index = file.facts, file.index
+    match index.parent(app):
+        case cst.Assign(targets=[cst.AssignTarget(target=cst.Name() as variable)]):
+            mounts = _mounts(file, app)
+            receivers = [receiver(mount) for mount in mounts]
+            return (
+                _is_holder(file, app)
+                and {*index.named(index.scope(app), variable.value)} == {variable, *receivers}
+                and all(makers(facts, each) == [app] for each in receivers)
+                and (facts.path(app), variable.value) not in facts.imported
+            )
+    return False
 
 
 @RULE.on(cst.Call)
@@ -181,6 +210,10 @@ def mount(node: cst.Call, file: File) -> str | None:
     if method not in APP_METHODS or not (apps := file.facts.classes(receiver(node)) & changes.APPS):
         return None
     source, app = receiver(node), min(apps)
+    if hides_paths(file.facts, node):
+        file.differs(
+            node, "if these options hold `rpc_url` or a card's path, give it to the routes"
+        )
     if isinstance(source, cst.Call) and file.facts.symbol(source.func):
         routes = _routes(file, source, node)
     elif all(
@@ -189,6 +222,8 @@ def mount(node: cst.Call, file: File) -> str | None:
         for m in [node, *_mounts(file, maker)]
     ) and _is_plain_build(file, node):
         return file.code(source)
+    elif any(_becomes_list(file, maker) for maker in makers(file.facts, source)):
+        routes = file.code(source)
     else:
         routes = f"{file.operand(source)}.routes"
     if method == "routes":
@@ -215,7 +250,21 @@ def reference(node: cst.BaseExpression, file: File) -> str | None:
     app = file.facts.symbol(node)
     if _is_kept(file, app) and not is_written(file.facts, node):
         return file.support(app)
+    if app == _FASTAPI_SUBCLASS and names_it_directly(file, node):
+        return _framework(file, app)
     return _framework(file, app) if app in changes.APPS and file.index.in_annotation(node) else None
+
+
+@RULE.on(cst.Call, cst.Attribute)
+def fastapi_member(node: cst.Call | cst.Attribute, file: File) -> cst.CSTNode | None:
+    """The SDK's FastAPI only added schemas to the OpenAPI page, so its uses stay as they are."""
+    used = file.facts.type_of(node.func if isinstance(node, cst.Call) else node)
+    owners = {method.owner for method in pick(used, Method)}
+    if isinstance(node, cst.Call):
+        owners.add(constructed(file.facts, node))
+    else:
+        owners |= file.facts.classes(node.value)
+    return file.with_children_rewritten(node) if _FASTAPI_SUBCLASS in owners else None
 
 
 @RULE.on(cst.Attribute)

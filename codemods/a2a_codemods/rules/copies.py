@@ -1,24 +1,22 @@
 from collections.abc import Iterator
-from itertools import takewhile
 
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.servers import constructed
 from a2a_codemods.analysis.syntax import (
-    argument,
     is_name,
     method_name,
     path_of,
-    receiver,
     text_of,
 )
-from a2a_codemods.analysis.uses import compared_with, is_mutated, is_written
-from a2a_codemods.analysis.values import Box, Method, boxes, has
+from a2a_codemods.analysis.uses import is_mutated, is_written
+from a2a_codemods.analysis.values import Box, Method, boxes, has, sdk_names
 from a2a_codemods.idioms.fields import assigned_field, holds_repeated, is_message_item
 from a2a_codemods.idioms.locations import is_copied, location_of, shared_by, spelling
 from a2a_codemods.idioms.losses import is_struct_slot
 from a2a_codemods.idioms.mutations import Changes, in_place_changes, live_mentions, own_attributes
+from a2a_codemods.idioms.sharing import is_shared_later
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -57,7 +55,7 @@ def rebind(node: cst.BaseSmallStatement, file: File) -> str | None:
     for original in _copied_in(file, node) if changed.paths else ():
         path, location = file.raw(original), location_of(file, original)
         if isinstance(original, cst.Name):
-            is_shared = _is_shared_later(file, original, location, changed)
+            is_shared = is_shared_later(file, original, location, changed)
             can_rebind = original.value in file.facts.scopes[file.index.scope(node)].names
         else:
             is_shared, can_rebind = _is_changed_through(path, changed), True
@@ -65,6 +63,7 @@ def rebind(node: cst.BaseSmallStatement, file: File) -> str | None:
             is_shared |= not changed.attributes.isdisjoint(own_attributes(file.facts, original))
         if is_shared and location and can_rebind:
             lines.append(f"{path} = {location}")
+            file.settled.add(original)
         elif is_shared and isinstance(original, cst.Name):
             file.differs(node, _LOST.format(path))
         if isinstance(original, cst.Name) and _is_changed_in_two_places(file, original, changed):
@@ -202,22 +201,6 @@ def _can_repoint(file: File, place: cst.BaseExpression, suffix: str) -> bool:
     return not is_message_item(file, place)
 
 
-@RULE.on(cst.Assign)
-def shallow_copy(node: cst.Assign, file: File) -> None:
-    """A shallow copy shared its submessages with the original. A message's copy shares nothing."""
-    call, variable = node.value, path_of(node.targets[0].target)
-    if not isinstance(call, cst.Call):
-        return
-    original = receiver(call) if method_name(call) == "model_copy" else None
-    if file.facts.calls(call, "copy.copy"):
-        original = argument(call, 0)
-    is_message = any(map(changes.is_message, file.facts.classes(original)))
-    if is_message and not is_name(argument(call, None, "deep"), "True"):
-        names = file.job.derive(in_place_changes).through[file.index.scope(node)]
-        if any(_path_from(file, name).count(".") > 1 for name in names if name.value == variable):
-            file.differs(node, "changes inside this copy no longer reach the original")
-
-
 @RULE.on(cst.Call)
 def store_subclass(node: cst.Call, file: File) -> str | None:
     """A store that derives from the built-in one would hand out copies, as that now does."""
@@ -263,7 +246,20 @@ def _is_kept_by_callee(file: File, node: cst.CSTNode) -> bool:
     names = file.index.find(file.index.scope(parameter), cst.Name)
     mentions = (name for name in names if name.value == parameter.name.value)
     copied = [name for name in mentions if is_copied(file, name)]
-    return any(_is_stored(file, name) or _is_built_into_variable(file, node) for name in copied)
+    return any(
+        _is_stored(file, name)
+        or _is_built_into_attribute(file, name)
+        or _is_built_into_variable(file, node)
+        for name in copied
+    )
+
+
+def _is_built_into_attribute(file: File, node: cst.CSTNode) -> bool:
+    whole = file.index.climb(node, cst.Element, cst.List, cst.Arg, cst.Call)
+    match file.index.parent(whole):
+        case cst.Assign(targets=[cst.AssignTarget(target=target)]) | cst.AnnAssign(target=target):
+            return not isinstance(target, cst.Name) and bool(file.facts.classes(whole))
+    return False
 
 
 def _is_built_into_variable(file: File, node: cst.CSTNode) -> bool:
@@ -272,7 +268,7 @@ def _is_built_into_variable(file: File, node: cst.CSTNode) -> bool:
     return (
         call is not None
         and isinstance(file.index.parent(call), cst.Assign | cst.AnnAssign)
-        and any(map(changes.is_message, file.facts.classes(call)))
+        and any(map(changes.is_message, sdk_names(file.facts.contents(file.facts.type_of(call)))))
     )
 
 
@@ -281,45 +277,3 @@ def _is_stored(file: File, node: cst.CSTNode) -> bool:
     whole = file.index.climb(node, cst.Element, cst.List, cst.BinaryOperation)
     call = file.index.call_taking(whole)
     return not call or method_name(call) in ("append", "insert", "extend")
-
-
-def _is_shared_later(
-    file: File, variable: cst.Name, location: str | None, changed: Changes
-) -> bool:
-    """Whether the variable, or its copy, is changed while the variable is still in use."""
-    index, made = file.index, changed.through[file.index.scope(variable)]
-    end = index.end(index.statement(variable))
-    live = live_mentions(file, variable)
-    if any(name in made or _is_told_by_identity(file, name) for name in live):
-        return True
-    is_handed_out = any(_is_handed_out(file, name) for name in live)
-    if location and is_handed_out and not changed.classes.isdisjoint(file.facts.classes(variable)):
-        return True
-    # Putting the variable into yet another message is no reason to look at the copy.
-    reads = [index.order(name) for name in live if name not in file.facts.slots]
-    if not location or not reads:
-        return False
-    container = location.partition("[")[0]
-    paths = (_path_from(file, name) for name in made if end < index.order(name) < reads[-1])
-    return any(path.startswith((f"{container}.", f"{container}[")) for path in paths)
-
-
-def _is_handed_out(file: File, name: cst.Name) -> bool:
-    """Whether the object is returned, or kept somewhere that takes no copy of it."""
-    whole = file.index.climb(name, cst.Element, cst.Tuple, cst.List, cst.DictElement, cst.Dict)
-    call = file.index.call_taking(whole)
-    is_kept = call is not None and method_name(call) in ("append", "insert", "setdefault")
-    is_given = isinstance(file.index.parent(whole), cst.Return | cst.Yield | cst.Assign)
-    return (is_kept or is_given) and not is_copied(file, name) and name not in file.facts.slots
-
-
-def _is_told_by_identity(file: File, name: cst.Name) -> bool:
-    parent, other = file.index.parent(name), compared_with(file.facts, name)
-    test = parent.comparisons[0] if isinstance(parent, cst.Comparison) else parent
-    is_identity = isinstance(getattr(test, "operator", None), cst.Is | cst.IsNot)
-    return is_identity and bool(file.facts.classes(other))
-
-
-def _path_from(file: File, name: cst.Name) -> str:
-    """The longest path that starts with this name."""
-    return list(takewhile(bool, (path_of(node) or "" for node in file.index.lineage(name))))[-1]

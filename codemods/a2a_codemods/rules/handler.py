@@ -4,12 +4,13 @@ import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.servers import constructed
-from a2a_codemods.analysis.syntax import argument, is_name, path_of, walk
+from a2a_codemods.analysis.syntax import argument, is_name, path_of, text_of, walk
 from a2a_codemods.analysis.uses import is_mutated, is_written
-from a2a_codemods.analysis.values import Function, Method, pick
+from a2a_codemods.analysis.values import NONE, Function, Method, pick
 from a2a_codemods.idioms.calls import call_arguments, survey_servers
 from a2a_codemods.idioms.motion import is_available, is_repeatable
 from a2a_codemods.rewrite import comments
+from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
@@ -44,6 +45,7 @@ RULE = Rule(
 )
 
 _ALWAYS_ALLOWED = {"on_message_send", "on_get_task", "on_cancel_task"}
+_EXTENDED_FLAGS = ("supports_authenticated_extended_card", "supportsAuthenticatedExtendedCard")
 _FROM_THE_APP = ("agent_card", "extended_agent_card", "extended_card_modifier")
 
 
@@ -178,10 +180,7 @@ def constructor(node: cst.Call, file: File) -> str | None:
         for name, value in _needs(file, app).items():
             code = as_async(file, value) if name.endswith("modifier") else file.code(value)
             arguments.put(name, (name == "agent_card" and card_variable(file, app)) or code)
-        if "extended_card_modifier" in arguments and "extended_agent_card" not in arguments:
-            # 0.3 gave the modifier the public card, where there was no other.
-            public = arguments.entry("agent_card")
-            arguments.put("extended_agent_card", arguments.code_of(public) if public else "None")
+        _default_extended_card(file, app, arguments)
     elif card := _only_card(file, node):
         arguments.put("agent_card", file.code(card))
     else:
@@ -194,6 +193,32 @@ def constructor(node: cst.Call, file: File) -> str | None:
         arguments.put("agent_card", file.call(file.sdk("AgentCard"), capabilities=capabilities))
     arguments.fit(list(NEW["LegacyRequestHandler"].signature.parameters))
     return arguments.render()
+
+
+def _default_extended_card(file: File, app: cst.Call, handler: Arguments) -> None:
+    """0.3 served the public card as the extended one, where there was no other."""
+    given, public = call_arguments(file, app), handler.entry("agent_card")
+    has_modifier = "extended_card_modifier" in handler
+    if not public or not (has_modifier or file.job.derive(_offers_extended_card)):
+        return
+    extended, card = given["extended_agent_card"], handler.code_of(public)
+    if not extended or is_name(extended, "None"):
+        handler.put("extended_agent_card", card)
+    elif file.facts.type_of(extended) >= NONE:
+        handler.put("extended_agent_card", f"{file.operand(extended)} or {card}")
+
+
+def _offers_extended_card(job: Job) -> bool:
+    """Whether some card may say that there is one."""
+    facts, index = job.facts, job.facts.index
+    for module in facts.modules.values():
+        for name in (n for flag in _EXTENDED_FLAGS for n in index.named(module.tree, flag)):
+            parent = index.parent(name)
+            if isinstance(parent, cst.Arg) and not is_name(parent.value, "False", "None"):
+                return True
+            if isinstance(parent, cst.Attribute) and is_written(facts, parent):
+                return True
+    return any(text_of(entry.key) in _EXTENDED_FLAGS for entry in facts.everywhere(cst.DictElement))
 
 
 @RULE.on(cst.Call)
@@ -224,8 +249,8 @@ def task_store(node: cst.Call, file: File) -> str | None:
 
 def _changes_stored_tasks(job: Job) -> bool:
     facts = job.facts
-    methods = (facts.sdk_method(call) for call in facts.everywhere(cst.Call))
-    uses_store = any(method and method.owner.endswith("TaskStore") for method in methods)
+    methods = (method for _, type_ in job.typed() for method in pick(type_, Method))
+    uses_store = any(method.owner.endswith("TaskStore") for method in methods)
     return uses_store and any(
         (access := field_access(facts, node))
         and access.on_message

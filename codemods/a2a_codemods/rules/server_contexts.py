@@ -4,11 +4,20 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.servers import constructed
-from a2a_codemods.analysis.syntax import argument, is_name, keyed_values, parameters_of, text_of
+from a2a_codemods.analysis.origins import assigned_value
+from a2a_codemods.analysis.servers import constructed, request_context
+from a2a_codemods.analysis.syntax import (
+    argument,
+    is_name,
+    key_of,
+    keyed_values,
+    method_name,
+    parameters_of,
+    text_of,
+)
 from a2a_codemods.analysis.uses import Use, is_written, use_of
-from a2a_codemods.analysis.values import Instance, Method, Scope, pick
-from a2a_codemods.idioms.calls import call_arguments
+from a2a_codemods.analysis.values import Function, Instance, Method, Scope, Text, has, pick, union
+from a2a_codemods.idioms.calls import call_arguments, survey_servers
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
@@ -110,6 +119,76 @@ def built_context(node: cst.Return, file: File) -> str | None:
     )
 
 
+@RULE.on(cst.FunctionDef, anywhere=True)
+def overwritten_key(node: cst.FunctionDef, file: File) -> None:
+    if not _builds_http_context(file, node):
+        return
+    facts = file.facts
+    places = _request_id_keys(facts, node)
+    for call in file.index.find(node, cst.Call):
+        helpers = pick(facts.type_of(call.func), Function)
+        if any(_request_id_keys(facts, helper.scope.node) for helper in helpers):
+            places.append(call)
+    for place in places:
+        file.differs(
+            place, 'the SDK now puts the JSON-RPC id in `state["request_id"]`; use another key'
+        )
+
+
+def _request_id_keys(facts: Facts, function: cst.CSTNode) -> list[cst.CSTNode]:
+    """Where a function makes a dict's entry under that key."""
+    index = facts.index
+    keys: list[cst.BaseExpression | None] = [e.key for e in index.find(function, cst.DictElement)]
+    keys += (key_of(s) for s in index.find(function, cst.Subscript) if is_written(facts, s))
+    found: list[cst.CSTNode] = []
+    for call in index.find(function, cst.Call):
+        if method_name(call) == "setdefault":
+            keys.append(argument(call, 0))
+        elif method_name(call) == "update" or facts.calls(call, "dict"):
+            found += [call] if "request_id" in keyed_values(call) else []
+    return found + [k for k in keys if k and text_of(assigned_value(facts, k)) == "request_id"]
+
+
+def _reads_of_method(job: Job) -> dict[cst.CSTNode, cst.SimpleString]:
+    """Each middleware or dependency that looks up "method" in a request's body, with that key."""
+    facts, index = job.facts, job.facts.index
+    found: dict[cst.CSTNode, cst.SimpleString] = {}
+    for key in facts.everywhere(cst.SimpleString) if job.derive(survey_servers).apps else ():
+        if key.value[1:-1] != "method" or not isinstance(
+            guard := index.scope(key), cst.FunctionDef
+        ):
+            continue
+        read = index.parent(index.climb(key, cst.Index, cst.SubscriptElement, cst.Arg))
+        is_read = isinstance(read, cst.Subscript) or method_name(read) == "get"
+        if is_read and not index.named(read, "scope") and _inspects_requests(facts, guard):
+            found.setdefault(guard, key)
+    return found
+
+
+def _inspects_requests(facts: Facts, function: cst.FunctionDef) -> bool:
+    index = facts.index
+    awaited = (each.expression for each in index.find(function, cst.Await))
+    if not any(
+        method_name(call) in ("body", "json") or is_name(getattr(call, "func", None), "receive")
+        for call in awaited
+    ):
+        return False
+    *_, module = index.lineage(function)
+    takers = (index.call_taking(name) for name in index.named(module, function.name.value))
+    return any(
+        "next" in p.name.value or p.name.value == "receive" for p in parameters_of(function)
+    ) or any(call and facts.external(call.func).endswith(".Depends") for call in takers)
+
+
+@RULE.on(cst.FunctionDef, anywhere=True)
+def body_inspector(node: cst.FunctionDef, file: File) -> None:
+    """One that spells out a 0.3 method is marked there, as a hand-written server is."""
+    key = file.job.derive(_reads_of_method).get(node) if node.asynchronous else None
+    strings = file.index.find(node, cst.SimpleString) if key else []
+    if key and not any(has(file.facts.type_of(string), Text) for string in strings):
+        file.differs(key, "1.0 calls pass here too, with other methods (`CancelTask`) and params")
+
+
 def _tells_users_apart(job: Job) -> bool:
     facts = job.facts
     return (
@@ -125,6 +204,22 @@ def _sets_request_user(facts: Facts, key: cst.SimpleString) -> bool:
     if not target or not is_written(facts, target):
         return False
     return is_name(getattr(target.value, "attr", target.value), "scope")
+
+
+def calls_without_user(job: Job) -> set[cst.Call]:
+    """The calls of a store that have no context, though they serve one that gave it the user's."""
+    facts, index = job.facts, job.facts.index
+    methods = ((call, facts.sdk_method(call)) for call in facts.everywhere(cst.Call))
+    calls = {call for call, method in methods if method and method.owner.endswith("Store")}
+    with_user = {call for call in calls if request_context(facts, call)}
+    reached = list({index.scope(call) for call in with_user})
+    for function in reached:
+        callees = union(facts.type_of(call.func) for call in index.find(function, cst.Call))
+        reached += {callee.scope.node for callee in pick(callees, Function)}.difference(reached)
+    # Where the project sets the user, its stores are made to ignore that.
+    if not reached or job.derive(_tells_users_apart):
+        return set()
+    return {call for call in calls - with_user if index.scope(call) in reached}
 
 
 @RULE.on(cst.Call)

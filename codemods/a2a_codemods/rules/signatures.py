@@ -3,13 +3,15 @@ import libcst as cst
 from a2a_codemods.analysis.calls import signature_of
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import argument, is_name, parameters_of, receiver
+from a2a_codemods.analysis.servers import request_context
+from a2a_codemods.analysis.syntax import argument, is_name, receiver
 from a2a_codemods.analysis.uses import Use, use_of
-from a2a_codemods.analysis.values import NONE, Instance, Method, Mock, has, pick, sdk_names
+from a2a_codemods.analysis.values import NONE, Instance, Method, Mock, has, pick
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rules.server_contexts import calls_without_user
 from a2a_codemods.rules.subclasses import gains_context
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD, Signature
@@ -58,7 +60,11 @@ def call(node: cst.Call, file: File) -> str | None:
     if not new:
         file.manual(node, f"1.x has no {method.owner}.{method.name}")
         return None
-    if method.owner == "EventQueue" and name != "enqueue_event" and _request_context(file, node):
+    if (
+        method.owner == "EventQueue"
+        and name != "enqueue_event"
+        and request_context(file.facts, node)
+    ):
         file.differs(node, f"an executor's queue has `{name}` only under LegacyRequestHandler")
     return _refit(
         file,
@@ -102,20 +108,6 @@ def _refit(file: File, node: cst.Call, owner: str, new: Signature, function: str
     return arguments.render(function)
 
 
-def _request_context(file: File, node: cst.CSTNode) -> str | None:
-    """How the function around a node can get at the context of the request that it serves."""
-    function = file.index.enclosing(node, cst.FunctionDef)
-    if not function:
-        return None
-    for name in (parameter.name.value for parameter in parameters_of(function)):
-        type_ = file.facts.read(file.facts.scopes[function], name)
-        if "ServerCallContext" in sdk_names(type_):
-            return name
-        if "RequestContext" in sdk_names(type_) and not pick(type_, Mock):
-            return f"{name}.call_context"
-    return None
-
-
 def _call_context(file: File, node: cst.Call, given: cst.BaseExpression | None) -> str:
     """The context for a call that used to do without one."""
     if given and not file.facts.type_of(given) >= NONE:
@@ -129,10 +121,12 @@ def _call_context(file: File, node: cst.Call, given: cst.BaseExpression | None) 
         passed_on = (
             "context"
             if function and gains_context(file, function)
-            else _request_context(file, node)
+            else request_context(file.facts, node)
         )
     if passed_on and passed_on.endswith(".call_context"):
         return passed_on
+    if not passed_on and node in file.job.derive(calls_without_user):
+        file.differs(node, "this acts as no user, unlike its caller; pass the call's context down")
     anonymous = f"{file.sdk('ServerCallContext')}()"
     return f"{passed_on} or {anonymous}" if passed_on else anonymous
 

@@ -44,6 +44,7 @@ _REDESIGNED = {
     "A2ARESTFastAPIApplication",
     "JSONRPCApplication",
 }
+_WEB_APPS = {*changes.APPS, "A2AFastAPI"}
 _INTERCEPTOR = "ClientCallInterceptor"
 # The abstract methods that 1.x added, for calls that a 0.3 agent never answered.
 _NEW_METHODS = {
@@ -159,7 +160,7 @@ def _signatures(file: File, function: cst.CSTNode) -> tuple[list[str], list[str]
     if not cls or not isinstance(function, cst.FunctionDef) or function.name.value == "__init__":
         return None
     for base in file.facts.sdk_bases(cls):
-        if base not in changes.APPS and (old := OLD[base].methods.get(function.name.value)):
+        if base not in _WEB_APPS and (old := OLD[base].methods.get(function.name.value)):
             name = changes.RENAMED_METHODS.get(function.name.value, function.name.value)
             new = NEW[changes.successor(base) or ""].methods.get(name)
             return list(old.parameters), list(new.parameters) if new else None
@@ -190,6 +191,9 @@ def override(node: cst.FunctionDef, file: File) -> cst.FunctionDef | None:
     if name == "send_notification" and len(parameters_of(node)) == 2:
         return _given_whole_task(file, rewritten)
     old, new = signatures
+    if name == "build" and new and {p.name.value for p in parameters_of(node)} >= {*new} == {*old}:
+        # The order changed, but the handler names each argument.
+        return rewritten
     if new is None:
         file.manual(node, f"the SDK no longer calls `{name}`")
     elif old != new and old != [parameter for parameter in new if parameter != "context"]:

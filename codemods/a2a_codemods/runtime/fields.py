@@ -82,6 +82,16 @@ def set_items(items: Any, values: Iterable[Any] | None) -> None:
     del items[len(wanted) :]
 
 
+def move_item(items: Any, index: int, to: int | None = None) -> None:
+    """`items.insert(to, items.pop(index))`, or `append`. The item is still the same object."""
+    moved = list(items)
+    moved.insert(len(moved) if to is None else to, moved.pop(index))
+    if isinstance(items, list):
+        items[:] = moved
+    else:
+        set_items(items, moved)
+
+
 def copy_with(message: _Message, /, **changes: Any) -> _Message:
     """A copy of a message with some fields replaced."""
     changed = copy.deepcopy(message)

@@ -6,13 +6,18 @@ from typing import Any
 from a2a.utils.errors import A2A_REASON_TO_ERROR, JSON_RPC_ERROR_CODE_MAP, InternalError
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import Mount, Route
 
 from a2a_codemods.runtime.endpoints import _with_body
 from a2a_codemods.runtime.errors import _v03_http_status
 from a2a_codemods.runtime.wire import v03_code, v03_wording
 
 _Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def without_tenants(routes: Iterable[Any]) -> list[Any]:
+    """REST routes without the SDK's `/{tenant}` mount, which hides any route added after it."""
+    return [route for route in routes if not isinstance(route, Mount)]
 
 
 def with_v03_manners(routes: Iterable[Any]) -> list[Any]:
@@ -22,10 +27,9 @@ def with_v03_manners(routes: Iterable[Any]) -> list[Any]:
     """
     return [
         Route(route.path, _as_in_v03(route.endpoint), methods=route.methods)
-        if isinstance(route, Route)
-        and "v0_3" in getattr(route.endpoint, "func", route.endpoint).__module__
+        if "v0_3" in getattr(route.endpoint, "func", route.endpoint).__module__
         else route
-        for route in routes
+        for route in without_tenants(routes)
     ]
 
 
