@@ -5,7 +5,7 @@ import pytest
 from a2a_codemods import migrate_source
 from a2a_codemods.rewrite import support
 
-USES = "\ndef f(x: M | Part | Role | Task): ...\n"
+USES = "\ndef f(a: M, b: Part, c: Role, d: Task): ...\n"
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,7 @@ def _shared_changes(job: Job) -> list[Change]:
         # Setting a field changes its holder, and not what the field held.
         Change(site, steps_to(facts, site)[is_written(facts, site) :])
         for site in job.derive(in_place_changes).sites
-        if not _is_being_built(facts, site) and not has(facts.type_of(base_of(site)), Mock)
+        if not has(facts.type_of(base_of(site)), Mock) and not _is_being_built(facts, site)
     ]
 
 

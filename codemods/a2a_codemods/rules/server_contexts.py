@@ -193,14 +193,16 @@ def _tells_users_apart(job: Job) -> bool:
     facts = job.facts
     return (
         any(slot.owner == _CONTEXT and slot.name == "user" for slot in facts.slots.values())
-        or any(is_name(n, "AuthenticationMiddleware") for n in facts.everywhere(cst.Name))
+        or any(
+            facts.index.named(m.tree, "AuthenticationMiddleware") for m in facts.modules.values()
+        )
         or any(_sets_request_user(facts, node) for node in facts.everywhere(cst.SimpleString))
     )
 
 
 def _sets_request_user(facts: Facts, key: cst.SimpleString) -> bool:
     """Whether this is the key of `scope["user"] = ...`, as ASGI middleware has it."""
-    target = facts.index.enclosing(key, cst.Subscript) if text_of(key) == "user" else None
+    target = facts.index.enclosing(key, cst.Subscript) if key.value[1:-1] == "user" else None
     if not target or not is_written(facts, target):
         return False
     return is_name(getattr(target.value, "attr", target.value), "scope")
