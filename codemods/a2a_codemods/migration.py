@@ -20,6 +20,7 @@ from a2a_codemods.rewrite import comments, imports, support
 from a2a_codemods.rewrite.either_way import ImportEitherWay
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
+from a2a_codemods.rewrite.names import Names
 from a2a_codemods.rules import RULES
 
 
@@ -64,6 +65,9 @@ class Modules(Sources, Protocol):
     def support_location(self, path: Path) -> SupportLocation:
         """How this module must import its support module."""
 
+    def works_without_sdk(self, path: Path) -> bool:
+        """Whether users who lack the SDK can import this module."""
+
 
 def migrate(
     modules: Modules, seeds: Sequence[Path], targets: Container[Path], options: Options
@@ -84,7 +88,8 @@ def migrate(
         if path in files:
             try:
                 location = modules.support_location(path)
-                file = File(job, module, location.module)
+                names = Names(facts, module, location.module, modules.works_without_sdk(path))
+                file = File(job, module, names)
                 results[path] = _rewrite(file, text, options, location)
             except Exception as error:
                 results[path] = _fault(error)
@@ -177,6 +182,9 @@ class _OneModule:
 
     def support_location(self, path: Path) -> SupportLocation:
         return SupportLocation(path.parent)
+
+    def works_without_sdk(self, path: Path) -> bool:
+        return False
 
 
 def migrate_source(source: str, options: Options | None = None) -> Migrated:

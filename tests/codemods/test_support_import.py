@@ -34,6 +34,16 @@ FALLBACK = "try:\n    from .other import X\nexcept ImportError:\n    from other 
         ({"pkg/__main__.py": CALLER, "pkg/m.py": GUARDED}, [".:pkg", "pkg:m"]),
         ({"pkg/other.py": "X = 1", "pkg/m.py": FALLBACK + SCRIPT}, [".:pkg.m", "pkg:m"]),
         ({"my-agent/__init__.py": "", "my-agent/m.py": SCRIPT}, [".:my-agent.m", "my-agent:m"]),
+        (
+            {
+                "src/__init__.py": "",
+                "src/pkg/__init__.py": "",
+                "src/pkg/__main__.py": CALLER,
+                "src/pkg/m.py": TOOL,
+                "test_it.py": "from src.pkg.m import state",
+            },
+            [".:src.pkg", "src:pkg"],
+        ),
         ({"lib.py": "", "my-tools/m.py": f"import lib\n{SCRIPT}"}, [".:my-tools.m"]),
     ],
 )

@@ -25,8 +25,8 @@ _NEW_WORDS = re.compile(
     r"|T(?<!\wT)askState\.TASK_STATE_|R(?<!\wR)ole\.ROLE_|TransportProtocol\.[A-Z]"
     r"|s(?<!\ws)upported_(?:interfaces|protocol_bindings)\b|supportedInterfaces"
     rf"|return_immediately\b(?<=\breturn_immediately)"
-    rf"|{vocabulary.VERSION_HEADER}(?<!X-{vocabulary.VERSION_HEADER})"
 )
+_VERSION_HEADER = re.compile(rf"{vocabulary.VERSION_HEADER}(?<!X-{vocabulary.VERSION_HEADER})")
 _PROTOBUF_METHODS = {"HasField", "WhichOneof", "CopyFrom", "ClearField", "MergeFrom"}
 
 
@@ -43,6 +43,10 @@ def modules_on_0_3(
             new.add(path)
         elif _uses_0_3(facts, module):
             old.add(path)
+        elif _VERSION_HEADER.search(texts[path]):  # Which 0.3 code may name too, so it comes late.
+            new.add(path)
+        elif _sends_0_3(facts, module):
+            old.add(path)
     if not unless_shown:
         return old
     return facts.modules.keys() - new if old or not new else set()
@@ -58,7 +62,7 @@ def _sdk_imports(module: ParsedModule) -> Iterator[tuple[cst.ImportFrom, str, st
 def _has_old_name(facts: Facts, module: ParsedModule, *, guarded_too: bool) -> bool:
     """Whether a name that only 0.3 has is imported or used, with no TODO to say that it is known.
 
-    Code that supports both versions has its old imports under a `try`.
+    Code that supports both versions has imports, or else its old members, under a `try`.
     """
     nodes: list[cst.CSTNode] = [
         statement
@@ -66,10 +70,19 @@ def _has_old_name(facts: Facts, module: ParsedModule, *, guarded_too: bool) -> b
         if OLD.exports(source, name) and not NEW.exports(source, name)
         if guarded_too or not facts.index.enclosing(statement, cst.Try)
     ]
-    if guarded_too or not module.nodes(cst.Try):
-        attributes = module.nodes(cst.Attribute)
-        nodes += [a for a in attributes if a.attr.value in OLD[facts.symbol(a.value)].members]
+    attributes = module.nodes(cst.Attribute)
+    members = [a for a in attributes if a.attr.value in OLD[facts.symbol(a.value)].members]
+    if guarded_too or not any(facts.index.enclosing(s, cst.Try) for s, *_ in _sdk_imports(module)):
+        nodes += [m for m in members if guarded_too or not _is_tried(facts, m)]
     return not all(_has_todo(facts, node) for node in nodes)
+
+
+def _is_tried(facts: Facts, member: cst.Attribute) -> bool:
+    if facts.index.enclosing(member, cst.ExceptHandler):
+        return True
+    attempt = facts.index.enclosing(member, cst.Try)
+    caught = (handler.type for handler in attempt.handlers if handler.type) if attempt else ()
+    return any(facts.index.named(classes, "AttributeError") for classes in caught)
 
 
 def _has_todo(facts: Facts, node: cst.CSTNode) -> bool:
@@ -115,6 +128,10 @@ def _uses_0_3(facts: Facts, module: ParsedModule) -> bool:
             keywords = (arg.keyword.value for arg in call.args if arg.keyword)
             if any(keyword not in NEW[model].fields for keyword in keywords):
                 return True
+    return False
+
+
+def _sends_0_3(facts: Facts, module: ParsedModule) -> bool:
     return any(
         request.operations
         for call, request in facts.requests.items()

@@ -76,7 +76,7 @@ class Layout:
             for link in self.links[path]:
                 self.importers[link.target].append((path, link))
                 if link.target not in self.texts:
-                    self.texts[link.target] = _read_or_empty(link.target)
+                    self.texts[link.target] = read_or_empty(link.target)
                     pending.append(link.target)
 
     def _scan(self, path: Path) -> Iterator[Link]:
@@ -268,9 +268,18 @@ class Layout:
 
     def _top_package(self, path: Path, root: Path) -> Path | None:
         folders = [folder for folder in reversed(path.parents) if _is_inside(folder, root)]
-        return next(
-            (folder for folder in folders if self._is_package(folder)),
-            folders[0] if folders else None,
+        packages = [folder for folder in folders if self._is_package(folder)]
+        if len(packages) > 1 and self._only_holds(*packages[:2]):
+            return packages[1]
+        return next(iter(packages or folders), None)
+
+    def _only_holds(self, folder: Path, package: Path) -> bool:
+        """Whether a folder, for all its `__init__.py`, is no part of the package's real name."""
+        if folder in self._roots_into(package):
+            return True
+        others = self._listing(folder) - {"__init__.py", package.name}
+        return folder.name == "src" and not any(
+            name.endswith(".py") or self._is_package(folder / name) for name in others
         )
 
 
@@ -293,7 +302,7 @@ def _absolute_location(package: Path, root: Path) -> SupportLocation:
     return SupportLocation(package, ".".join((*package.relative_to(root).parts, SUPPORT_MODULE)))
 
 
-def _read_or_empty(path: Path) -> str:
+def read_or_empty(path: Path) -> str:
     """A module that is only imported gives context. One that cannot be read gives none."""
     try:
         return lines.without_lone_cr(files.read(path)[0])

@@ -18,6 +18,7 @@ from a2a_codemods.project import files, lines, notebooks, requirements
 from a2a_codemods.project.discovery import discover
 from a2a_codemods.project.filter import mentions_a2a
 from a2a_codemods.project.layout import Layout, SupportLocation
+from a2a_codemods.project.optional import works_without_sdk
 from a2a_codemods.project.tuning import tune_process
 from a2a_codemods.rewrite import support
 
@@ -65,6 +66,9 @@ class _Group:
 
     def support_location(self, path: Path) -> SupportLocation:
         return self.layout.support_location(path, self.targets)
+
+    def works_without_sdk(self, path: Path) -> bool:
+        return works_without_sdk(self.layout, path)
 
 
 _Results = dict[Path, Migrated | CodemodError]

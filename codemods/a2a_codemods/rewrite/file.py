@@ -31,13 +31,13 @@ class _Turn:
 
 
 class File:
-    def __init__(self, job: Job, module: ParsedModule, support_module: str) -> None:
+    def __init__(self, job: Job, module: ParsedModule, names: Names) -> None:
         self.job = job
         self.facts = job.facts
         self.index = job.facts.index
         self.module = module
         self.indent = module.tree.default_indent
-        self.names = Names(job.facts, module, support_module)
+        self.names = names
         # Expressions that a rule for the code around them has already accounted for.
         self.settled: set[cst.CSTNode] = set()
         self._config = module.tree.config_for_parsing

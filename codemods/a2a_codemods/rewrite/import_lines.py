@@ -51,9 +51,12 @@ def with_todo(line: Node, message: str) -> Node:
 
 
 class ImportLines:
-    def __init__(self, file: File, lines: list[cst.SimpleStatementLine]) -> None:
+    def __init__(
+        self, file: File, lines: list[cst.SimpleStatementLine], unused: set[Import]
+    ) -> None:
         self.file = file
         self.lines = lines
+        self.unused = unused
 
     def edit(self, removed: set[cst.ImportAlias], added: Iterable[Import]) -> list[cst.CSTNode]:
         by_module: dict[tuple[str, bool], list[Import]] = defaultdict(list)
@@ -110,6 +113,8 @@ class ImportLines:
             code = f"import {module}" + (f" as {local}" if local != module else "")
         else:
             code = from_import(module, sorted(map(_spell, group), key=name_order), self.file.indent)
+        if self.unused.intersection(group):
+            code = re.sub("$", "  # noqa: F401", code, count=1, flags=re.MULTILINE)
         new = comments.mark(self._parse(code), RULE_ID)
         if module == changes.OLD_MODELS_MODULE:
             new = with_todo(new, "these are the 0.3 models, which the 1.x SDK does not accept")

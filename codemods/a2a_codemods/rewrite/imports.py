@@ -34,6 +34,7 @@ RULE = Rule(
         print(get_message_text(message))
     """,
 )
+_SILENCED = re.compile(r"# *noqa:.*F401")
 _IDENTIFIER = re.compile(r"[^\W\d]\w*")
 
 
@@ -80,6 +81,8 @@ class _Plan:
         self.removed: set[cst.ImportAlias] = set()
         self.added: dict[cst.CSTNode, list[Import]] = defaultdict(list)
         self.todos: dict[cst.CSTNode, list[str]] = defaultdict(list)
+        # Imports that are kept only for other modules, and that the author hid from the linter.
+        self.unused: set[Import] = set()
         self.tree = tree
         for binding in self.names.bindings if repair else ():
             self._review(binding)
@@ -136,6 +139,7 @@ class _Plan:
         facts, path = self.file.facts, self.file.module.scope.path
         symbol = facts.symbol(binding.alias)
         is_exported = path.name == "__init__.py" or (path, local) in facts.imported
+        is_silenced = is_broken(module, name) and _SILENCED.search(self.file.raw(binding.line))
         stand_ins = {w.local for w, _ in self.names.wanted if w.module == self.names.support_module}
         if symbol and (changes.successor(symbol) != symbol or local in stand_ins):
             comes_from_elsewhere = any(wanted.local == local for wanted, _ in self.names.wanted)
@@ -144,6 +148,7 @@ class _Plan:
             )
         else:
             is_obsolete = self._is_orphan(local) and not is_exported and not self._is_patched(local)
+        is_obsolete |= binding in self.names.too_late and self._is_global(local)
         if not import_in(binding.line):
             # It shares its line with other code, and is not worth taking apart.
             if is_broken(module, name):
@@ -151,7 +156,17 @@ class _Plan:
         elif is_obsolete:
             self.removed.add(binding.alias)
         elif is_broken(module, name):
-            self._relocate(binding, is_needed=local in self.used or is_exported or not name)
+            is_needed = local in self.used or is_exported or bool(is_silenced) or not name
+            self._relocate(binding, is_needed=is_needed)
+            if is_silenced and local not in self.used:
+                self.unused.update(w for w in self.added[binding.line] if w.local == local)
+
+    def _is_global(self, local: str) -> bool:
+        tree, names = self.file.module.tree, self.names
+        return any(
+            b.scope is tree and b.imported.local == local and not b.for_type_checking
+            for b in names.bindings
+        ) or any(w.local == local and self.file.index.scope(at) is tree for w, at in names.wanted)
 
     def _is_patched(self, name: str) -> bool:
         """Whether some test patches this name in the module, and so needs it to be there."""
@@ -216,7 +231,7 @@ class _Plan:
                 continue
             original = self.originals.get(statement)
             if original in self.added:
-                lines = ImportLines(self.file, []).edit(set(), self.added[original])
+                lines = self._new_lines(self.added[original])
                 body += [
                     *lines,
                     *(
@@ -228,13 +243,23 @@ class _Plan:
             body.append(self._flagged(self._within(statement), original))
         return [*body, *self._run(run)]
 
+    def _new_lines(self, added: list[Import]) -> list[cst.CSTNode]:
+        first, *rest = ImportLines(self.file, [], set()).edit(set(), added)
+        return [self._warned(first, added), *rest]
+
+    def _warned(self, line: cst.CSTNode, added: list[Import]) -> cst.CSTNode:
+        if self.names.is_free_of_sdk and any(self.names.needs_sdk(w.module) for w in added):
+            return with_todo(line, "this now needs a2a-sdk, which is only an extra; guard it")
+        return line
+
     def _run(self, lines: list[cst.SimpleStatementLine]) -> Sequence[cst.CSTNode]:
         originals = [self.originals.get(line) for line in lines]
         if not any(originals):
             return lines
         added = [wanted for line in originals if line for wanted in self.added.get(line, ())]
         flagged = list(map(self._flagged, lines, originals))
-        return ImportLines(self.file, flagged).edit(self.removed, added)
+        edited = ImportLines(self.file, flagged, self.unused).edit(self.removed, added)
+        return [*(self._warned(line, added) for line in edited[:1]), *edited[1:]]
 
     def _flagged(self, line: Node, original: cst.CSTNode | None) -> Node:
         missing = ", ".join(self.todos.get(original, ())) if original else ""

@@ -8,7 +8,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.bindings import bound_name, imported_module, is_shadowed
 from a2a_codemods.analysis.facts import Facts, ParsedModule
-from a2a_codemods.analysis.syntax import find
+from a2a_codemods.analysis.syntax import find, text_of
 from a2a_codemods.analysis.values import SdkName, pick
 from a2a_codemods.sdk.facts import NEW, OLD
 
@@ -36,12 +36,17 @@ class Binding(NamedTuple):
 
 
 class Names:
-    def __init__(self, facts: Facts, module: ParsedModule, support_module: str) -> None:
+    def __init__(
+        self, facts: Facts, module: ParsedModule, support_module: str, works_without_sdk: bool
+    ) -> None:
         self.facts = facts
         self.module = module
         self.support_module = support_module
+        self._works_without_sdk = works_without_sdk
         # Each new import, with the statement that it should stand beside.
         self.wanted: dict[tuple[Import, cst.CSTNode], None] = {}
+        # Imports that make a name local to a function which now uses it before them.
+        self.too_late: set[Binding] = set()
 
     @functools.cached_property
     def bindings(self) -> list[Binding]:
@@ -61,9 +66,25 @@ class Names:
             checking = any(n.value == "TYPE_CHECKING" for g in guards for n in find(g, cst.Name))
             yield Binding(imported, alias, index.statement(alias), index.scope(alias), checking)
 
+    @functools.cached_property
+    def exported(self) -> set[str | None]:
+        """The names in `__all__`."""
+        index = self.facts.index
+        lists = map(index.statement, index.named(self.module.tree, "__all__"))
+        return {text_of(string) for line in lists for string in index.find(line, cst.SimpleString)}
+
     def is_sdk(self, binding: Binding) -> bool:
         from_sdk = binding.imported.module.partition(".")[0] == "a2a"
         return from_sdk or bool(pick(self.facts.type_of(binding.alias), SdkName))
+
+    def needs_sdk(self, module: str) -> bool:
+        return module.startswith(("a2a", "starlette", "fastapi")) or module == self.support_module
+
+    @functools.cached_property
+    def is_free_of_sdk(self) -> bool:
+        """Whether all of the module ran without the SDK, which its project has only as an extra."""
+        at_run_time = (binding for binding in self.bindings if not binding.for_type_checking)
+        return self._works_without_sdk and not any(map(self.is_sdk, at_run_time))
 
     def is_hidden(self, binding: Binding) -> bool:
         """Whether the module goes on to give an import's name another meaning."""
@@ -74,6 +95,7 @@ class Names:
 
     def spell(self, module: str, name: str | None, at: cst.CSTNode) -> str:
         visible = self._visible(at)
+        self.too_late.update(self._imported_later(name, visible, at))
         for binding in visible:
             spelling = self._spelling_through(binding, module, name)
             if spelling and not self.is_hidden(binding):
@@ -120,6 +142,13 @@ class Names:
             and (binding.scope is not scopes[0] or self._precedes(binding, at, in_body))
         ]
         return sorted(found, key=lambda b: (scopes.index(b.scope), b.for_type_checking))
+
+    def _imported_later(
+        self, name: str | None, visible: list[Binding], at: cst.CSTNode
+    ) -> list[Binding]:
+        function = self.facts.index.enclosing(at, cst.FunctionDef)
+        local = [b for b in self.bindings if b.scope is function and b.imported.local == name]
+        return [] if any(b in visible for b in local) else [*filter(self.is_sdk, local)]
 
     def _precedes(self, binding: Binding, at: cst.CSTNode, in_body: bool) -> bool:
         """Whether an import of the same scope has surely run by the time a node is reached."""
@@ -168,10 +197,7 @@ class Names:
         """
         index, tree = self.facts.index, self.module.tree
         lineage = list(index.lineage(at))
-        is_optional = (
-            module.startswith(("a2a", "starlette", "fastapi")) or module == self.support_module
-        )
-        if is_optional:
+        if self.needs_sdk(module):
             beside = [binding for binding in visible if self.is_sdk(binding)]
             if beside:
                 alike = [
@@ -179,6 +205,8 @@ class Names:
                 ]
                 return (alike or beside)[0].line
             functions = [n for n in lineage if isinstance(n, cst.FunctionDef) and n.body in lineage]
+            if self.is_free_of_sdk and functions and (statement := self._in_a_block(at)):
+                return statement
             lazily = [b for b in self.bindings if self.is_sdk(b) and not b.for_type_checking]
             if lazily and functions and isinstance(functions[-1].body, cst.IndentedBlock):
                 return lineage[lineage.index(functions[-1].body) - 1]
@@ -187,6 +215,13 @@ class Names:
         if leading and index.order(leading[0]) < index.order(top_level):
             return leading[0]
         return next(line for line in tree.body if line is top_level or not _is_docstring(line))
+
+    def _in_a_block(self, at: cst.CSTNode) -> cst.CSTNode | None:
+        """The innermost statement around a node that a line can be put before."""
+        index = self.facts.index
+        return next(
+            (n for n in index.lineage(at) if type(index.parent(n)) is cst.IndentedBlock), None
+        )
 
 
 def _same_in_1_x(has: Import, module: str) -> bool:

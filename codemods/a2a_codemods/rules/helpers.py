@@ -9,13 +9,13 @@ from a2a_codemods.analysis.values import Instance, pick
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.idioms.classes import names_it_directly
 from a2a_codemods.idioms.enums import enum_member
-from a2a_codemods.idioms.fallbacks import import_with_fallback
+from a2a_codemods.idioms.fallbacks import fallbacks
 from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.idioms.mutations import in_place_changes
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
-from a2a_codemods.rewrite.names import Import
+from a2a_codemods.rewrite.names import Binding, Import
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
@@ -102,7 +102,7 @@ def function_call(node: cst.Call, file: File) -> str | None:
     arguments = call_arguments(file, node)
     if not names_it_directly(file, node.func):
         return arguments.render()
-    if local := _with_fallback(file, node.func, name):
+    if local := _under_old_name(file, node.func, name):
         return arguments.render(local)
     if _needs_stand_in(file, name, arguments):
         return arguments.render(file.support(STAND_INS[name]))
@@ -112,10 +112,19 @@ def function_call(node: cst.Call, file: File) -> str | None:
     return _INLINED[name](file, given)
 
 
-def _with_fallback(file: File, reference: cst.BaseExpression, name: str) -> str | None:
-    """A function that has a fallback keeps its name and its arguments, so that either will do."""
-    if not (binding := import_with_fallback(file, reference)):
-        return None
+def _under_old_name(file: File, reference: cst.BaseExpression, name: str) -> str | None:
+    """A function that has a fallback, or is exported, keeps its name and its arguments."""
+    for binding in file.names.bindings:
+        local = binding.imported.local
+        if is_name(reference, local) and (
+            any(fallbacks(file, binding)) or local in file.names.exported
+        ):
+            return stand_in_for(file, binding, name)
+    return None
+
+
+def stand_in_for(file: File, binding: Binding, name: str) -> str:
+    """Puts a support function in the place of an imported helper."""
     stand_in = Import(file.names.support_module, STAND_INS[name], binding.imported.local)
     file.names.wanted[stand_in, binding.line] = None
     return stand_in.local
@@ -155,7 +164,7 @@ def function_value(node: cst.BaseExpression, file: File) -> str | None:
         return None if is_own else file.support(STAND_INS[name])
     if not names_it_directly(file, node):
         return None
-    if local := _with_fallback(file, node, name):
+    if local := _under_old_name(file, node, name):
         return local
     is_kept = changes.successor(name) and (
         file.index.field(node) == "func"

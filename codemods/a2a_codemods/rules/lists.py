@@ -40,6 +40,7 @@ RULE = Rule(
 )
 
 _LIST_ONLY_METHODS = {"copy", "index", "count"}
+_ASSERTS_THE_CLASS = {"assertListEqual", "assertDictEqual", "assertIsInstance"}
 
 
 @RULE.on(cst.Name, cst.Attribute, cst.Call)
@@ -64,6 +65,7 @@ def as_builtin(node: cst.BaseExpression, file: File) -> str | None:
         or (kind == "dict" and isinstance(parent, cst.Subscript) and not is_written(facts, parent))
         or (called is not None and called[0] in _LIST_ONLY_METHODS)
         or facts.calls(call, "isinstance", "type")
+        or (call is not None and method_name(call) in _ASSERTS_THE_CLASS)
         or (call is not None and is_dispatched_on(facts, outer, call))
         or is_serialized(facts, outer)
         or (holds_scalars and outer not in facts.slots and _escapes(file, outer))

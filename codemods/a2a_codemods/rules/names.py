@@ -9,7 +9,7 @@ from a2a_codemods.idioms.classes import is_handed_on, names_it_directly
 from a2a_codemods.idioms.fallbacks import fallbacks
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.helpers import STAND_INS
+from a2a_codemods.rules.helpers import STAND_INS, stand_in_for
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 
@@ -145,15 +145,18 @@ def exported_fallback(node: cst.Try, file: File) -> None:
 def exports(node: cst.List | cst.Tuple, file: File) -> cst.CSTNode | None:
     match file.index.parent(node):
         case cst.Assign(targets=[cst.AssignTarget(target=cst.Name(value="__all__"))]):
-            imported = {b.imported.local: file.facts.symbol(b.alias) for b in file.names.bindings}
+            bindings = {binding.imported.local: binding for binding in file.names.bindings}
         case _:
             return None
-    symbols = {element: imported.get(text_of(element.value) or "") for element in node.elements}
-    gone = {
-        element: name
-        for element, name in symbols.items()
-        if name and changes.successor(name) != name
-    }
+    gone = {}
+    for element in node.elements:
+        binding = bindings.get(local := text_of(element.value) or "")
+        if not binding or not (name := file.facts.symbol(binding.alias)):
+            continue
+        if name in STAND_INS:
+            stand_in_for(file, binding, name)
+        elif changes.successor(name) != name:
+            gone[element] = local
     if not gone:
         return None
     file.manual(

@@ -81,4 +81,6 @@ def annotation(node: cst.BaseExpression, file: File) -> str | None:
     reply = file.facts.symbol(node)
     if reply not in changes.RESPONSES | changes.SUCCESSES or file.index.field(node) == "func":
         return None
+    if is_written(file.facts, node):
+        return None
     return " | ".join(map(file.sdk, changes.held_by(reply))) or "None"

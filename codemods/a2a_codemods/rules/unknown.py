@@ -1,3 +1,5 @@
+import re
+
 import libcst as cst
 
 from a2a_codemods.analysis.certainty import has_unseen_arguments
@@ -5,6 +7,7 @@ from a2a_codemods.analysis.deductions import ROOT_MEMBERS, imports_sdk
 from a2a_codemods.analysis.escapes import escaped_values
 from a2a_codemods.analysis.fields import is_shared, possible_access
 from a2a_codemods.analysis.likeness import read_of
+from a2a_codemods.analysis.origins import last_store
 from a2a_codemods.analysis.suspects import Suspects
 from a2a_codemods.analysis.syntax import argument, path_of, text_of
 from a2a_codemods.analysis.uses import Use, is_diagnostic, is_shown, is_written, use_of
@@ -42,6 +45,8 @@ _SUSPECT = {("root", member) for member in ROOT_MEMBERS} | {
     ("status", "message"),
     ("file", "bytes"),
 }
+# A state is a `str` too, so that annotation clears only a parameter named for something else.
+_NAMES_A_STATE = re.compile("stat(e|us)|phase|outcome")
 _MODEL_METHODS = {"model_dump", "model_dump_json", "model_copy"}
 
 
@@ -101,7 +106,10 @@ def untraced_print(node: cst.Arg | cst.FormattedStringExpression, file: File) ->
         return
     if not is_shown(facts, value) or is_diagnostic(facts, value):
         return
-    if file.job.derive(_loses_states) and has_unseen_arguments(facts, value):
+    if not file.job.derive(_loses_states) or not has_unseen_arguments(facts, value):
+        return
+    parameter = file.index.parent(last_store(facts, value) or value)
+    if not getattr(parameter, "annotation", None) or _NAMES_A_STATE.search(value.value):
         file.differs(value, f"if `{value.value}` is a TaskState, it now prints as a number")
 
 
