@@ -75,3 +75,16 @@ def test_an_import_that_is_hidden_from_the_linter_stays_and_stays_hidden(project
     codemod(".")
     moved = "from a2a.helpers import get_message_text  # noqa: F401\n"
     assert (root / "compat.py").read_text() == moved
+
+
+def test_a_package_that_exports_a_module_which_is_gone_still_imports(project, codemod, on_new_sdk):
+    exporter = """
+        from a2a.server.apps import *
+        from a2a.types import TextPart
+
+        part = TextPart(text="a")
+    """
+    root = project({"pkg/__init__.py": exporter})
+    assert codemod(".").exit_code == 1
+    assert "1.x has no a2a.server.apps" in (root / "pkg/__init__.py").read_text()
+    assert on_new_sdk(project({"main.py": "import pkg\nprint(pkg.part.text)\n"})) == "a\n"

@@ -58,7 +58,7 @@ class ImportLines:
         self.lines = lines
         self.unused = unused
 
-    def edit(self, removed: set[cst.ImportAlias], added: Iterable[Import]) -> list[cst.CSTNode]:
+    def edit(self, removed: set[cst.CSTNode], added: Iterable[Import]) -> list[cst.CSTNode]:
         by_module: dict[tuple[str, bool], list[Import]] = defaultdict(list)
         for wanted in dict.fromkeys(added):
             by_module[wanted.module, wanted.name is not None].append(wanted)
@@ -141,12 +141,15 @@ class ImportLines:
     def _edited(
         self,
         line: cst.SimpleStatementLine,
-        removed: set[cst.ImportAlias],
+        removed: set[cst.CSTNode],
         additions: dict[cst.CSTNode | None, list[Import]],
     ) -> list[cst.CSTNode]:
         statement = import_in(line)
-        if not statement or isinstance(statement.names, cst.ImportStar):
+        if not statement:
             return [line]
+        if isinstance(statement.names, cst.ImportStar):
+            is_gone = statement.names in removed
+            return list(comments.mark(line, RULE_ID).leading_lines) if is_gone else [line]
         aliases, raw = list(statement.names), self.file.raw
         staying = {bound_name(alias) for alias in aliases if alias not in removed}
         extra = [_spell(w) for w in additions.get(statement, ()) if w.local not in staying]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import libcst as cst
 
+from a2a_codemods.analysis.bindings import imported_module
 from a2a_codemods.analysis.syntax import Node, children, code_fields, find, text_of
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.rewrite import comments
@@ -78,7 +79,7 @@ class _Plan:
     def __init__(self, file: File, tree: cst.Module, repair: bool) -> None:
         self.file = file
         self.names = file.names
-        self.removed: set[cst.ImportAlias] = set()
+        self.removed: set[cst.CSTNode] = set()
         self.added: dict[cst.CSTNode, list[Import]] = defaultdict(list)
         self.todos: dict[cst.CSTNode, list[str]] = defaultdict(list)
         # Imports that are kept only for other modules, and that the author hid from the linter.
@@ -86,6 +87,8 @@ class _Plan:
         self.tree = tree
         for binding in self.names.bindings if repair else ():
             self._review(binding)
+        for star in file.module.nodes(cst.ImportStar) if repair else ():
+            self._review_star(star)
         for wanted, anchor in self.names.wanted:
             if wanted.local.partition(".")[0] in self.used and not self._is_covered(wanted, anchor):
                 self.added[anchor].append(wanted)
@@ -161,6 +164,17 @@ class _Plan:
             if is_silenced and local not in self.used:
                 self.unused.update(w for w in self.added[binding.line] if w.local == local)
 
+    def _review_star(self, star: cst.ImportStar) -> None:
+        """The names that the module itself took from it are imported one by one."""
+        index = self.file.index
+        module = imported_module(cst.ensure_type(index.parent(star), cst.ImportFrom))
+        if is_broken(module, None):
+            self.removed.add(star)
+            line = index.statement(star)
+            is_exported = self.file.module.scope.path.name == "__init__.py"
+            if is_exported or _SILENCED.search(self.file.raw(line)) or not import_in(line):
+                self.todos[line].append(module)
+
     def _is_global(self, local: str) -> bool:
         tree, names = self.file.module.tree, self.names
         return any(
@@ -193,7 +207,7 @@ class _Plan:
             self.todos[binding.line].append(f"{module}.{name}" if name else module)
 
     def apply(self) -> cst.Module:
-        lines = {b.line for b in self.names.bindings if b.alias in self.removed}
+        lines = map(self.file.index.statement, self.removed)
         self.originals = {
             result: original
             for original in {*lines, *self.added, *self.todos}
