@@ -114,6 +114,16 @@ def test_a_client_that_tries_both_card_paths_is_migrated():
     assert "TODO" not in migrated.code
 
 
+@pytest.mark.parametrize("new", ['"/.well-known/agent-card.json"', "AGENT_CARD_WELL_KNOWN_PATH"])
+def test_a_fallback_to_the_old_card_path_is_kept(new):
+    migrated = migrate(
+        "from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH" if "_" in new else "",
+        f"if httpx.get(url + {new}).status_code == 404:",
+        '    print(httpx.get(url + "/.well-known/agent.json").json()["name"])',
+    )
+    assert "/agent.json" in migrated.code
+
+
 def test_a_cards_security_is_converted():
     card = {
         "supportedInterfaces": [{"url": "u", "protocolBinding": "GRPC"}],

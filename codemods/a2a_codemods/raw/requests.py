@@ -163,7 +163,8 @@ class RequestPlanner:
         texts = pick(self.request.url, Text)
         client = self.client._replace(concern="card path")
         # A client that tries both paths is already right.
-        if any(text.value.endswith(vocabulary.CARD_PATH) for text in texts):
+        is_new = any(text.value.endswith(vocabulary.CARD_PATH) for text in texts)
+        if is_new or self._knows_the_new_card_path():
             self.claimed.update(dict.fromkeys(texts, client))
         else:
             change = functools.partial(
@@ -171,6 +172,15 @@ class RequestPlanner:
             )
             for text in texts:
                 self._edit_text(text, change, client)
+
+    def _knows_the_new_card_path(self) -> bool:
+        """By the SDK's constant, or in another request of the same function."""
+        facts = self.facts
+        index, tree = facts.index, facts.modules[facts.path(self.call)].tree
+        beside = (r for c, r in facts.requests.items() if index.scope(c) is index.scope(self.call))
+        return bool(index.named(tree, "AGENT_CARD_WELL_KNOWN_PATH")) or any(
+            text.value.endswith(vocabulary.CARD_PATH) for r in beside for text in pick(r.url, Text)
+        )
 
     def _envelope(self) -> Type:
         boxes = [box for box in pick(self.request.body, Box) if box.kind == "dict"]
