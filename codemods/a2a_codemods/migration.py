@@ -10,6 +10,7 @@ from typing import Protocol
 
 import libcst as cst
 
+from a2a_codemods.analysis.envelopes import handles_envelopes
 from a2a_codemods.analysis.generation import modules_on_0_3
 from a2a_codemods.analysis.program import Sources, analyse
 from a2a_codemods.findings import CodemodError, Finding, todos_in
@@ -21,7 +22,7 @@ from a2a_codemods.rewrite.either_way import ImportEitherWay
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.names import Names
-from a2a_codemods.rules import RULES
+from a2a_codemods.rules import RULES, envelopes
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,16 @@ def migrate(
     """Analyse outwards from the seeds, and migrate those of the targets that are on 0.3."""
     try:
         facts = analyse(modules, seeds)
+        old = modules_on_0_3(facts, modules.texts)
+        if options.selects(envelopes.RULE.id) and handles_envelopes(facts, old):
+            others = facts.modules.keys() - old
+            facts = analyse(modules, seeds, keeps_envelopes=True)
+            old = facts.modules.keys() - others
     except CodemodError:
         raise
     except Exception as error:
         return {path: _fault(error) for path in seeds if path in targets}
-    files = {path for path in modules_on_0_3(facts, modules.texts) if path in targets}
+    files = {path for path in old if path in targets}
     rules = [rule for rule in RULES if options.selects(rule.id)]
     job = Job(facts, rules, files, options.versions)
     results: dict[Path, Migrated | CodemodError] = {}

@@ -22,6 +22,7 @@ from a2a_codemods.analysis.values import (
     UNKNOWN,
     Box,
     Class,
+    Envelope,
     External,
     Instance,
     Sdk,
@@ -96,6 +97,8 @@ class Annotations:
                 return sdk_type(self.facts, OLD[name].type)
             case SdkName(name):
                 return only(Sdk(name))
+            case Envelope(name):
+                return only(Envelope(name))
             case Class(scope):
                 return only(Instance(scope))
             case Box("namedtuple", maker):

@@ -16,6 +16,7 @@ from a2a_codemods.analysis.records import instance
 from a2a_codemods.analysis.syntax import (
     argument,
     declared_fields,
+    find,
     method_name,
     name_arguments,
     parameters_of,
@@ -35,6 +36,7 @@ from a2a_codemods.analysis.values import (
     WRAPPERS,
     Box,
     Class,
+    Envelope,
     External,
     Function,
     Instance,
@@ -113,6 +115,8 @@ class Calls:
             if name in changes.LOAD_METHODS or name == "model_copy":
                 own = (v for v in self.facts.type_of(owner) if isinstance(v, Class | Instance))
                 found.append(frozenset(Instance(value.scope) for value in own))
+                if kept := pick(self.facts.type_of(owner), Envelope):
+                    return frozenset(Envelope(value.name) for value in kept)
         if not all(isinstance(value, External | Plain | Mock) for value in callee):
             return union(found)
         result = union(found)
@@ -159,6 +163,8 @@ class Calls:
             case Instance():
                 method = self.members.attribute(only(callee), "__call__", call)
                 return union(self._call(value, call) for value in pick(method, Function))
+            case Envelope(name):
+                return only(Envelope(name))
             case SdkName() | Method():
                 return self._sdk_call(callee, call)
             case External(dotted):
@@ -231,11 +237,18 @@ class Calls:
         it is changed there. A context or a client that rides along in a dict is not followed.
         """
         given = union(self.facts.type_of(arg.value) for arg in call.args)
-        if pick(given, Sdk) or any(not value.nested for value in pick(given, Json)):
+        if has(given, Sdk, Envelope) or any(not value.nested for value in pick(given, Json)):
             return True
         held = self.facts.contents(given)
         is_wire = any(value.shape != "Json" for value in pick(held, Wire)) or pick(held, Text)
         return bool(is_wire) or any(OLD[name].kind != "class" for name in sdk_names(held))
+
+    def load_generic(self, generic: Type, node: cst.Subscript) -> None:
+        """The `Page` of `Page[Task]` may be a pydantic model."""
+        for unread in pick(generic, Unread):
+            names = (n for each in node.slice for n in find(each, cst.Name))
+            if any(OLD[name.value].kind in ("model", "enum") for name in names):
+                self.load(unread.path)
 
     def _external_call(self, dotted: str, call: cst.Call) -> Type:
         first, second, third = (argument(call, position) for position in range(3))

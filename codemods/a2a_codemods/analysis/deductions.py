@@ -21,6 +21,7 @@ from a2a_codemods.analysis.syntax import (
 from a2a_codemods.analysis.values import (
     FOREIGN,
     STARS,
+    Envelope,
     External,
     Sdk,
     SdkName,
@@ -55,7 +56,7 @@ def deduce(facts: Facts) -> None:
         for node, classes in _deductions(facts, module, trust_names=not defines_root):
             if not facts.classes(node):
                 scope, path = facts.scopes[facts.index.scope(node)], path_of(node) or node
-                deduced = frozenset(map(Sdk, classes))
+                deduced = facts.kept(frozenset(map(Sdk, classes)))
                 if not deduced <= facts.read(scope, (DEDUCED, path)):
                     facts.write(scope, (DEDUCED, path), deduced)
                     facts.queue[scope] = None
@@ -65,7 +66,7 @@ def imports_sdk(facts: Facts, module: ParsedModule) -> bool:
     imported = union(map(facts.type_of, module.nodes(cst.ImportAlias)))
     imported |= facts.read(module.scope, STARS)
     libraries = {value.dotted.partition(".")[0] for value in pick(imported, External)}
-    return "a2a" in libraries or has(imported, SdkName)
+    return "a2a" in libraries or has(imported, SdkName, Envelope)
 
 
 def _base_names(cls: cst.CSTNode) -> set[str]:

@@ -14,6 +14,7 @@ from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.library import SELF_FILLING
 from a2a_codemods.analysis.members import Members
 from a2a_codemods.analysis.narrowing import DOUBTED, TESTED, Environment, Narrowing
+from a2a_codemods.analysis.records import is_pydantic
 from a2a_codemods.analysis.syntax import children, key_of, path_of, raw_text, text_of
 from a2a_codemods.analysis.values import (
     ATTRIBUTES,
@@ -30,6 +31,7 @@ from a2a_codemods.analysis.values import (
     UNKNOWN,
     Box,
     Class,
+    Envelope,
     External,
     Function,
     Instance,
@@ -321,7 +323,9 @@ class Expressions:
             return self.facts.box("alias", node, self.annotations.read(node))
         for element in node.slice:
             self.evaluate_within(element)
-        if has(owner, Class) and self.facts.index.field(node) == "func":
+        self.calls.load_generic(owner, node)
+        is_called = self.facts.index.field(node) == "func"
+        if any(is_called or is_pydantic(self.facts, cls.scope) for cls in pick(owner, Class)):
             # `Repository[Task](...)` calls the class itself.
             return only(*pick(owner, Class))
         if (key := key_of(node)) is None:
@@ -344,7 +348,7 @@ class Expressions:
         both = left | right
         is_union = isinstance(getattr(node, "operator", None), cst.BitOr)
         if is_union and any(
-            isinstance(value, SdkName | Class) or getattr(value, "kind", "") == "alias"
+            isinstance(value, SdkName | Class | Envelope) or getattr(value, "kind", "") == "alias"
             for value in both
         ):
             assert isinstance(node, cst.BinaryOperation)

@@ -22,6 +22,7 @@ from a2a_codemods.analysis.values import (
     UNKNOWN,
     Box,
     Class,
+    Envelope,
     External,
     Function,
     Instance,
@@ -40,6 +41,7 @@ from a2a_codemods.analysis.values import (
     sdk_names,
     union,
 )
+from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 from a2a_translator.vocabulary import Operation
 
@@ -83,7 +85,8 @@ class Facts:
     so the analysis ends when the queue is empty.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_envelopes: bool = False) -> None:
+        self.keeps_envelopes = keeps_envelopes
         self.index = Index()
         self.modules: dict[Path, ParsedModule] = {}
         self.scopes: dict[cst.CSTNode, Scope] = {}
@@ -139,12 +142,23 @@ class Facts:
             type_ = frozenset(
                 value
                 for value in type_
-                if isinstance(value, Sdk | Wire | Text | Plain)
+                if isinstance(value, Sdk | Wire | Text | Plain | Envelope)
                 or (isinstance(value, Json) and value.nested not in depths)
             )
         if not type_ <= known:
             self._cells[holder, key] = known | type_
             self.queue.update(self._readers.pop((holder, key), ()))
+
+    def kept(self, type_: Type) -> Type:
+        """The type, with the SDK's envelopes as the project's own if it keeps them."""
+        if not self.keeps_envelopes:
+            return type_
+        return frozenset(
+            Envelope(value.name, isinstance(value, SdkName))
+            if isinstance(value, Sdk | SdkName) and value.name in changes.JSON_RPC
+            else value
+            for value in type_
+        )
 
     def box(self, kind: str, origin: Hashable, items: Type, keys: Type = UNKNOWN) -> Type:
         box = Box(kind, origin)

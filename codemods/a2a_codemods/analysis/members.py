@@ -20,6 +20,7 @@ from a2a_codemods.analysis.values import (
     UNKNOWN,
     Box,
     Class,
+    Envelope,
     External,
     Function,
     Instance,
@@ -87,7 +88,11 @@ class Members:
             case Plain("foreign"):
                 return FOREIGN
             case External(dotted):
-                return external_member(dotted, name)
+                return self.facts.kept(external_member(dotted, name))
+            case Envelope(owner, False) if name in OLD[owner].fields:
+                return self.held(owner, name)
+            case Envelope():
+                return FOREIGN
             case Instance(scope):
                 return self._class_member(scope, name, node, of_instance=True)
             case Sdk(owner):
@@ -197,8 +202,18 @@ class Members:
     def inherited(self, cls: Scope, name: str, node: cst.CSTNode) -> Type:
         """What a class gets from bases that are not the project's."""
         bases = self.facts.bases(cls)
-        found = union(self.sdk_member(base.name, name, node) for base in pick(bases, SdkName))
+        found = union(
+            self.held(base.name, name)
+            if OLD[base.name].kind == "model"
+            else self.sdk_member(base.name, name, node)
+            for base in pick(bases, SdkName)
+        )
         return found | set(pick(bases, Unread))
+
+    def held(self, model: str, name: str) -> Type:
+        """A field of a model that stays pydantic's, and so has ordinary lists and dicts."""
+        field = OLD[model].fields.get(name)
+        return self.facts.kept(sdk_type(self.facts, field.type)) if field else UNKNOWN
 
     def _bind(self, value: Value, of_instance: bool) -> Type:
         if not isinstance(value, Function) or not value.scope.owner:

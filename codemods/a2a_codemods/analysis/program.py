@@ -64,16 +64,16 @@ class Sources(Protocol):
         """The files that import one of these names from a module, or all of it."""
 
 
-def analyse(sources: Sources, seeds: Iterable[Path]) -> Facts:
-    program = _Program(sources)
+def analyse(sources: Sources, seeds: Iterable[Path], *, keeps_envelopes: bool = False) -> Facts:
+    program = _Program(sources, Facts(keeps_envelopes=keeps_envelopes))
     program.settle(seeds)
     return program.facts
 
 
 class _Program:
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, facts: Facts) -> None:
         self.sources = sources
-        self.facts = Facts()
+        self.facts = facts
         self.tried: set[Path] = set()
         # The modules that import or are imported by a loaded one, and those of them looked into.
         self.neighbours: set[Path] = set()
@@ -191,6 +191,6 @@ class _Program:
         stars = self.facts.read(scope, STARS)
         found = union(self.member(module.path, name) for module in pick(stars, Module))
         for module in pick(stars, External):
-            found |= set(pick(external_member(module.dotted, name), SdkName))
+            found |= self.facts.kept(only(*pick(external_member(module.dotted, name), SdkName)))
         self.starring.remove((scope.path, name))
         return found

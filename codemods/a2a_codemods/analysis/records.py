@@ -1,5 +1,7 @@
 """The project's classes that are mere rows of named values: dataclasses and their like."""
 
+import re
+
 import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts
@@ -15,13 +17,17 @@ from a2a_codemods.analysis.values import (
     pick,
     union,
 )
+from a2a_codemods.sdk.facts import OLD
 
 _RECORD_MAKERS = (
     "dataclasses.",
-    "pydantic.",
     "typing.NamedTuple",
     "typing.TypedDict",
     "typing_extensions.TypedDict",
+)
+# pydantic's own, and those that other libraries derive from them.
+_PYDANTIC_BASES = re.compile(
+    r"pydantic(_settings)?\.|sqlmodel|beanie\.|ninja\.Schema|.*(Base|Camel)Model$"
 )
 _CONTAINER_BASES = {
     **dict.fromkeys(["list", "set", "collections.deque", "collections.UserList"], "list"),
@@ -35,12 +41,27 @@ def instance(facts: Facts, cls: Scope) -> Type:
     return only(Instance(cls), *(Box(kind, cls) for kind in kinds if kind))
 
 
+def is_pydantic(facts: Facts, cls: Scope) -> bool:
+    """Whether pydantic validates the fields of a project class."""
+    decorators = (d.decorator for d in cst.ensure_type(cls.node, cst.ClassDef).decorators)
+    bases = facts.bases(cls)
+    marks = bases | union(facts.type_of(getattr(d, "func", d)) for d in decorators)
+    libraries = [value.dotted for value in pick(marks, External)]
+    return (
+        any(map(_PYDANTIC_BASES.match, libraries))
+        or any(OLD[n].kind == "model" or n == "A2ABaseModel" for n in facts.sdk_bases(cls))
+        or bool(libraries and any("model_config" in s.names for s in facts.ancestry(cls)))
+    )
+
+
 def record_fields(facts: Facts, cls: Scope) -> dict[str, Type]:
     """What each field of a record holds, in order. Any other class has no fields."""
     decorators = (d.decorator for d in cst.ensure_type(cls.node, cst.ClassDef).decorators)
     makers = [facts.external(d.func if isinstance(d, cst.Call) else d) for d in decorators]
     makers += [base.dotted for base in pick(facts.bases(cls), External)]
-    if not any(maker.startswith(_RECORD_MAKERS) for maker in makers):
+    if not any(maker.startswith(_RECORD_MAKERS) for maker in makers) and not is_pydantic(
+        facts, cls
+    ):
         return {}
     return {
         name: facts.read(scope, name)

@@ -14,7 +14,7 @@ from a2a_codemods.analysis.expressions import SETTER, Expressions, Modules
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.narrowing import TESTED, Environment, merge
 from a2a_codemods.analysis.records import instance
-from a2a_codemods.analysis.syntax import key_of, parameters_of, path_of, text_of
+from a2a_codemods.analysis.syntax import find, key_of, parameters_of, path_of, text_of
 from a2a_codemods.analysis.values import (
     BASES,
     DECLARED,
@@ -160,6 +160,8 @@ class Statements(Expressions):
     def _annotated_assignment(self, node: cst.AnnAssign) -> None:
         declared = self.annotations.read(node.annotation.annotation)
         self.facts.write(node, DECLARED, declared)
+        for generic in find(node.annotation, cst.Subscript):
+            self.calls.load_generic(self.facts.type_of(generic.value), generic)
         if self.scope.is_class and has(self.facts.contents(declared), Sdk):
             # A base class may make this a pydantic field.
             for base in pick(self.facts.bases(self.scope), Unread):

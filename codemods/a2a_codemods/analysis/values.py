@@ -74,6 +74,13 @@ class SdkName(Value, frozen=True):
     name: str
 
 
+class Envelope(Value, frozen=True):
+    """A JSON-RPC request or response, or its class, in a project that keeps them."""
+
+    name: str
+    is_class: bool = False
+
+
 class External(Value, frozen=True):
     """A module, or something in one, from outside the project. Builtins have no dot."""
 
@@ -182,7 +189,7 @@ def sdk_names(type_: Type) -> set[str]:
 
 
 def is_a2a(value: Value) -> bool:
-    return isinstance(value, (Sdk, Json, Wire, Text))
+    return isinstance(value, (Sdk, Json, Wire, Text, Envelope))
 
 
 def is_vague(type_: Type) -> bool:

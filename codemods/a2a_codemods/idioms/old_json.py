@@ -2,7 +2,7 @@
 
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.sdk import changes
-from a2a_codemods.sdk.facts import NEW
+from a2a_codemods.sdk.facts import NEW, OLD
 
 OLD_VALUES = "these are the fields of a 0.3 copy; pass any model among them through from_v03"
 
@@ -28,12 +28,21 @@ def is_convertible(model: str) -> bool:
     return is_special or NEW.exports("a2a.compat.v0_3.conversions", converter)
 
 
+def is_extensible(model: str) -> bool:
+    """Whether a subclass of this can stay a 0.3 model, and be converted when it has to be."""
+    fields = OLD[model].fields
+    is_plain = OLD[model].kind == "model" and "root" not in fields and "jsonrpc" not in fields
+    return is_plain and is_convertible(model)
+
+
 def old_model_function(models: set[str]) -> str | None:
     """The support function that turns a value back into these very classes, if there is one."""
     if models <= changes.PART_KINDS.keys():
         return "to_v03_inner"
     if models <= changes.FILES:
         return "to_v03_file"
+    if models == {"PushNotificationConfig"}:
+        return "to_v03_config"
     are_kept = all(changes.successor(m) == m and m not in changes.ENVELOPES for m in models)
     are_known = all(changes.is_message(model) and is_convertible(model) for model in models)
     return "to_v03" if are_kept and are_known else None

@@ -2,9 +2,9 @@ import libcst as cst
 
 from a2a_codemods.analysis.annotations import literal_choices
 from a2a_codemods.analysis.calls import TYPE_ADAPTERS
-from a2a_codemods.analysis.records import record_fields
+from a2a_codemods.analysis.records import is_pydantic, record_fields
 from a2a_codemods.analysis.syntax import argument, method_name, path_of, text_of
-from a2a_codemods.analysis.values import Class, External, boxes, pick, sdk_names, union
+from a2a_codemods.analysis.values import Class, boxes, pick, sdk_names, union
 from a2a_codemods.idioms.enums import int_enum, is_ambiguous
 from a2a_codemods.idioms.old_json import is_convertible
 from a2a_codemods.rewrite.file import File
@@ -39,7 +39,7 @@ RULE = Rule(
 )
 
 _ROUTE_DECORATORS = {"get", "post", "put", "patch", "delete", "api_route"}
-_MODEL_BASES = ("pydantic", "sqlmodel")
+_MODEL_MAKERS = ("pydantic.create_model", "pydantic.main.create_model")
 
 
 def is_validated(file: File, annotation: cst.Annotation) -> bool:
@@ -48,12 +48,19 @@ def is_validated(file: File, annotation: cst.Annotation) -> bool:
         cls = facts.scopes.get(file.index.parent(file.index.parent(file.index.parent(owner))))
         if not cls or not cls.is_class or (path_of(owner.target) or "").startswith("_"):
             return False
-        decorators = cst.ensure_type(cls.node, cst.ClassDef).decorators
-        makers = (getattr(d.decorator, "func", d.decorator) for d in decorators)
-        marks = facts.bases(cls) | union(map(facts.type_of, makers))
-        return any(value.dotted.startswith(_MODEL_BASES) for value in pick(marks, External))
+        return is_pydantic(facts, cls)
     function = file.index.enclosing(owner, cst.FunctionDef)
-    return function is not None and any(
+    return function is not None and (
+        _is_route(function)
+        or any(
+            facts.external(getattr(d.decorator, "func", d.decorator)) == "pydantic.validate_call"
+            for d in function.decorators
+        )
+    )
+
+
+def _is_route(function: cst.FunctionDef) -> bool:
+    return any(
         method_name(d.decorator) in _ROUTE_DECORATORS
         and (text_of(argument(cst.ensure_type(d.decorator, cst.Call), 0)) or "").startswith("/")
         for d in function.decorators
@@ -84,13 +91,52 @@ def _is_reached(file: File, annotation: cst.Annotation) -> bool:
 
 
 def is_adapted(file: File, node: cst.BaseExpression) -> bool:
-    return file.facts.calls(file.index.enclosing(node, cst.Call), *TYPE_ADAPTERS)
+    """Whether pydantic is given this type other than as the annotation of a field."""
+    facts, call = file.facts, file.index.enclosing(node, cst.Call)
+    if file.index.field(node) == "func":
+        return False
+    if call and facts.calls(call, *_MODEL_MAKERS):
+        given = next(n for n in file.index.lineage(node) if isinstance(n, cst.Arg))
+        return bool(given.keyword and given.keyword.value != "__base__")
+    return facts.calls(call, *TYPE_ADAPTERS) or _is_model_argument(file, node)
+
+
+def _is_model_argument(file: File, node: cst.BaseExpression) -> bool:
+    """Whether this is within the brackets of a generic model, as in `Page[Task]`."""
+    facts, index = file.facts, file.index
+    for inner in index.lineage(node):
+        if isinstance(inner, cst.SubscriptElement):
+            generic = cst.ensure_type(index.parent(inner), cst.Subscript).value
+            own = pick(facts.type_of(generic), Class)
+            if facts.external(generic).endswith(".RootModel") or any(
+                is_pydantic(facts, cls.scope) for cls in own
+            ):
+                return True
+    return False
+
+
+def _bounds_a_field(file: File, node: cst.BaseExpression) -> bool:
+    """Whether this limits a type variable that a model's field has for its type."""
+    facts, index = file.facts, file.index
+    call, variable = index.enclosing(node, cst.Call), index.enclosing(node, cst.TypeParam)
+    if variable:
+        name: cst.CSTNode = variable.param.name
+    elif call and facts.external(call.func).endswith(".TypeVar"):
+        name = cst.Name(text_of(argument(call, 0)) or "_")
+    else:
+        return False
+    uses = (use for m in facts.modules.values() for use in index.named(m.tree, path_of(name) or ""))
+    annotations = (index.enclosing(use, cst.Annotation) for use in uses)
+    return any(each and is_validated(file, each) for each in annotations)
 
 
 def _is_checked(file: File, node: cst.BaseExpression) -> bool:
     """Whether pydantic takes this expression for a type."""
     annotation = file.index.enclosing(node, cst.Annotation)
-    is_checked = _is_reached(file, annotation) if annotation else is_adapted(file, node)
+    if annotation:
+        is_checked = _is_reached(file, annotation) or _is_model_argument(file, node)
+    else:
+        is_checked = is_adapted(file, node) or _bounds_a_field(file, node)
     if not is_checked or isinstance(file.index.parent(node), cst.Attribute):
         return False
     forms = (outer.value for outer in file.index.lineage(node) if isinstance(outer, cst.Subscript))
@@ -144,9 +190,14 @@ def field_type(node: cst.BaseExpression, file: File) -> str | None:
             node, f"pydantic cannot validate what {model} has become; use a model of your own"
         )
         return None
-    code = f"{file.imported('typing', 'Annotated')}[{file.rest(node)}, {file.support('V03Json')}]"
+    marker = file.support("V03ConfigJson" if model == "PushNotificationConfig" else "V03Json")
+    code = f"{file.imported('typing', 'Annotated')}[{file.rest(node)}, {marker}]"
     annotation = file.index.enclosing(node, cst.Annotation)
-    if annotation and isinstance(file.index.parent(annotation), cst.Param):
+    if not annotation and _bounds_a_field(file, node):
+        file.differs(node, "to be dumped, a model with this variable needs its type argument")
+    function = file.index.enclosing(node, cst.FunctionDef)
+    is_parameter = annotation and isinstance(file.index.parent(annotation), cst.Param)
+    if is_parameter and function and _is_route(function) and not _is_model_argument(file, node):
         file.differs(node, "this endpoint still takes 0.3 JSON; callers on 1.0 send another shape")
         return f"{code[:-1]}, {file.imported('fastapi', 'Body')}()]"
     return code

@@ -279,7 +279,7 @@ def stray_literal(node: cst.SimpleString | cst.FormattedString, file: File) -> N
             if node in facts.slots and facts.slots[node].owner not in changes.APPS:
                 file.differs(node, f"1.x agents serve their card at {vocabulary.CARD_PATH}")
         elif _dispatches(facts, text):
-            if _is_asserted(facts, node):
+            if _is_asserted(facts, node) or facts.keeps_envelopes:
                 continue
             name = wire.OLD_METHODS[text.value].name
             file.manual(node, f"1.0 callers send {name}; handle both, or use DualStackMiddleware")

@@ -1,9 +1,11 @@
 import libcst as cst
 
 from a2a_codemods.analysis.certainty import is_certain, is_open_parameter
+from a2a_codemods.analysis.envelopes import SENDS
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.origins import assigned_value, sole_use_value
 from a2a_codemods.analysis.syntax import (
+    alternatives,
     argument,
     base_of,
     is_name,
@@ -20,6 +22,7 @@ from a2a_codemods.idioms.fields import assigned_field
 from a2a_codemods.idioms.losses import makes_all_its_messages
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
@@ -189,6 +192,25 @@ def any_envelope(node: cst.Call, file: File) -> str | None:
         file.manual(node, "these requests have no `params` now; build each one by its name")
         return file.raw(node)
     return file.code(params)
+
+
+@RULE.on(cst.Name, cst.Attribute)
+def send_class(node: cst.BaseExpression, file: File) -> None:
+    """One of the two classes for a send, in a test or a table where the other is not."""
+    facts, index = file.facts, file.index
+    if facts.symbol(node) not in SENDS or index.in_annotation(node):
+        return
+    whole = index.climb(node, cst.Element, cst.Tuple, cst.BinaryOperation)
+    is_asked = facts.calls(index.call_taking(whole), "isinstance", "issubclass") or isinstance(
+        index.parent(node), cst.MatchClass | cst.ComparisonTarget | cst.DictElement
+    )
+    beside = alternatives(whole) if isinstance(whole, cst.BaseExpression) else []
+    if is_asked and not SENDS.issubset(map(facts.symbol, beside)) and file.job.derive(_streams):
+        file.manual(node, "a streaming request is now a SendMessageRequest too; tell it by a flag")
+
+
+def _streams(job: Job) -> bool:
+    return any(SdkName("SendStreamingMessageRequest") in type_ for _, type_ in job.typed())
 
 
 def _invert_blocking(file: File, arguments: Arguments) -> None:

@@ -101,6 +101,10 @@ def _as_old_model(file: File, value: cst.BaseExpression, models: set[str]) -> st
     code = file.code(value)
     if EVENT in models.union(*map(changes.held_by, models & changes.REPLIES)):
         note_if_auth_is_asked(file, value)
+    if models == {"PushNotificationConfig"}:
+        return f"{file.support('to_v03_config')}({code})"
+    if len({m for m in models if m.endswith(("PushNotificationConfig", "MessageRequest"))}) > 1:
+        file.manual(value, "several classes that reach here became one; dump each in its own shape")
     if not models & (changes.REPLIES | changes.ENVELOPES.keys()):
         return f"{file.support('to_v03')}({code})" + ".root.file" * (models <= changes.FILES)
     identifier = call_id(file, value)

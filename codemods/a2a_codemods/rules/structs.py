@@ -2,6 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Facts, Slot
 from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.records import is_pydantic
 from a2a_codemods.analysis.syntax import argument, key_of, keyed_values, path_of, walk
 from a2a_codemods.analysis.uses import (
     Use,
@@ -20,7 +21,6 @@ from a2a_codemods.analysis.values import (
     NUMBER,
     STR,
     Box,
-    External,
     Function,
     Instance,
     Json,
@@ -160,9 +160,7 @@ def _own_models(file: File, node: cst.BaseExpression) -> list[cst.BaseExpression
     facts = file.facts
 
     def is_model(value: object) -> bool:
-        return isinstance(value, Instance) and External("pydantic.BaseModel") in facts.bases(
-            value.scope
-        )
+        return isinstance(value, Instance) and is_pydantic(facts, value.scope)
 
     items = (
         v for v in _leaves(node) if type(file.index.parent(v)) in (cst.DictElement, cst.Element)

@@ -1,8 +1,11 @@
+from itertools import filterfalse
+
 import libcst as cst
 
 from a2a_codemods.analysis.syntax import find, items_of, parameters_of
 from a2a_codemods.analysis.values import Function, Instance, Method, Scope, pick
 from a2a_codemods.idioms.calls import TIGHT_EQUAL
+from a2a_codemods.idioms.old_json import is_extensible
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.errors import has_rest_client
@@ -16,7 +19,7 @@ RULE = Rule(
         tasks. An interceptor's one method became two. A push sender still gets whole tasks,
         and a subclass of `ServerError` is still sent as the error that it wraps.
         Other overrides whose signatures changed, calls of a base's private methods, and
-        subclasses of models or apps, are marked.
+        subclasses of apps, are marked.
     """,
     before="""
         from a2a.server.tasks import InMemoryTaskStore
@@ -113,7 +116,7 @@ def error_initialiser(node: cst.Call, file: File) -> cst.Call | None:
 @RULE.on(cst.ClassDef)
 def subclass(node: cst.ClassDef, file: File) -> cst.ClassDef | None:
     bases = [name for base in node.bases if (name := file.facts.symbol(base.value))]
-    for base in bases:
+    for base in filterfalse(is_extensible, bases):
         if OLD[base].kind in ("model", "enum") or base in changes.ERROR_WRAPPERS - {"ServerError"}:
             file.manual(node, f"{base} can no longer be subclassed this way; wrap it instead")
         elif base in _REDESIGNED:

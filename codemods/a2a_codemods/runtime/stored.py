@@ -26,7 +26,7 @@ from a2a_codemods.runtime.enums import (
     role_text,
     state_text,
 )
-from a2a_codemods.runtime.errors import agent_error, error_code
+from a2a_codemods.runtime.errors import agent_error, error_code, sent_message
 from a2a_codemods.runtime.fields import set_field, timestamp_text
 from a2a_codemods.runtime.wire import whole_numbers
 
@@ -35,7 +35,7 @@ def to_v03(value: Any) -> Any:
     """The pydantic model that writes this value as A2A 0.3 JSON."""
     if isinstance(value, A2AError):
         return v03.JSONRPCError(
-            code=error_code(value) or -32603, message=value.message, data=value.data
+            code=error_code(value) or -32603, message=sent_message(value), data=value.data
         )
     if not isinstance(value, ProtoMessage):
         return value
@@ -66,6 +66,11 @@ def to_v03_inner(part: Any) -> Any:
 def to_v03_file(part: Any) -> Any:
     """A part's file as the 0.3 FileWithBytes or FileWithUri."""
     return to_v03(part).root.file if isinstance(part, ProtoMessage) else part
+
+
+def to_v03_config(config: Any) -> Any:
+    """A webhook's configuration as the 0.3 PushNotificationConfig, which names no task."""
+    return to_v03(config).push_notification_config if isinstance(config, ProtoMessage) else config
 
 
 def _converter(direction: str, value: object) -> Any:
@@ -107,6 +112,11 @@ def from_v03(model: Any, *card_versions: str) -> Any:
     """The 1.x form of a pydantic model that was read from A2A 0.3 JSON."""
     while isinstance(model, RootModel):
         model = model.root
+    if not isinstance(model, BaseModel):
+        return model
+    base: Any = next(cls for cls in type(model).__mro__ if cls.__module__ == v03.__name__)
+    if type(model) is not base and not hasattr(model, "jsonrpc"):
+        model = base.model_validate(model.model_dump(include=set(base.model_fields)))
     if hasattr(model, "jsonrpc"):
         held = next(name for name in ("error", "result", "params") if hasattr(model, name))
         return from_v03(getattr(model, held))
@@ -194,7 +204,8 @@ def _as_v03_input(value: Any, key: str = "") -> Any:
     if isinstance(value, int) and key in ("state", "role"):
         return state_text(value) if key == "state" else role_text(value)
     if isinstance(value, ProtoMessage):
-        return to_v03(value).model_dump(exclude_none=True)
+        is_config = key in ("push_notification_config", "pushNotificationConfig")
+        return (to_v03_config if is_config else to_v03)(value).model_dump(exclude_none=True)
     return value
 
 
@@ -204,12 +215,27 @@ class V03Json:
     Use it as `Annotated[Task, V03Json]`.
     """
 
+    write: Any = staticmethod(to_v03)
+    names: Mapping[str, str] = {
+        "AuthenticationInfo": "PushNotificationAuthenticationInfo",
+        "CancelTaskRequest": "TaskIdParams",
+        "GetTaskRequest": "TaskQueryParams",
+        "SendMessageConfiguration": "MessageSendConfiguration",
+        "SendMessageRequest": "MessageSendParams",
+    }
+
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
-        name = source.DESCRIPTOR.name
-        model = getattr(v03, {"SendMessageRequest": "MessageSendParams"}.get(name, name))
+        model = getattr(v03, cls.names.get(source.DESCRIPTOR.name, source.DESCRIPTOR.name))
         return core_schema.no_info_plain_validator_function(
             lambda value: parse_v03(model, value),
             json_schema_input_schema=handler.generate_schema(model),
-            serialization=core_schema.plain_serializer_function_ser_schema(to_v03),
+            serialization=core_schema.plain_serializer_function_ser_schema(cls.write),
         )
+
+
+class V03ConfigJson(V03Json):
+    """The same for what was a PushNotificationConfig, which names no task."""
+
+    write = staticmethod(to_v03_config)
+    names: Mapping[str, str] = {"TaskPushNotificationConfig": "PushNotificationConfig"}

@@ -59,6 +59,7 @@ ENVELOPES = {
     "ListTaskPushNotificationConfigRequest": "ListTaskPushNotificationConfigsRequest",
     "DeleteTaskPushNotificationConfigRequest": "DeleteTaskPushNotificationConfigRequest",
 }
+JSON_RPC = REPLIES | OLD.named("Request") | {"JSONRPCMessage"}
 
 RENAMED = {
     **dict.fromkeys(PARTS, "Part"),
