@@ -31,6 +31,19 @@ SOURCES = {
         tell("starting")
         library.later(tell, (TaskState.working,))
     """,
+    "a time is read by a computed name": """
+        status = TaskStatus(state="working", timestamp="2025-03-01T10:00:00Z")  # here
+
+        def has(name):
+            return getattr(status, name) is not None
+    """,
+    "a wrapped part's probe is printed": """
+        from a2a.types import Part
+
+        def show(part: Part):
+            print(hasattr(part, "text"))  # here
+            print(part.root.text)
+    """,
     "a client is made from a URL alone": """
         from a2a.client import minimal_agent_card
 

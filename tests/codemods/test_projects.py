@@ -34,6 +34,38 @@ def test_values_are_followed_into_modules_that_never_mention_a2a(project, codemo
     assert "TextPart" not in (root / "main.py").read_text() + (root / "app/__init__.py").read_text()
 
 
+def test_a_fixture_is_followed_through_a_conftest_that_imports_no_sdk(project, codemod):
+    root = project(
+        {
+            "app/__init__.py": "from .stores import Store\n",
+            "app/stores/__init__.py": "from .memory import Store\n",
+            "app/stores/memory.py": """
+                from a2a.types import Task
+
+                class Store:
+                    def load(self) -> Task: ...
+            """,
+            "conftest.py": """
+                import pytest
+                from app import Store
+
+                @pytest.fixture
+                def store():
+                    return Store()
+            """,
+            "test_store.py": """
+                from a2a.types import Role
+
+                def test_it(store):
+                    assert store.load().history[0].role == Role.user
+                    assert store.load().artifacts is None
+            """,
+        }
+    )
+    codemod(".")
+    assert "assert not store.load().artifacts" in (root / "test_store.py").read_text()
+
+
 def test_fixtures_and_patch_strings_follow_the_code(project, codemod):
     root = project(
         {

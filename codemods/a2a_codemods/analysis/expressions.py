@@ -51,6 +51,7 @@ from a2a_codemods.analysis.values import (
     only,
     pick,
     sdk_names,
+    union,
 )
 from a2a_codemods.sdk.facts import OLD
 
@@ -334,7 +335,15 @@ class Expressions:
         self._note_key(owner, key)
         if isinstance(key, cst.Integer):
             return self.members.item(owner, key.evaluated_value)
+        if (tables := boxes(owner, "dict")) and self._is_overwritten(node):
+            for table in tables:
+                self.facts.read_back.setdefault(table, set())
+            held = union(self.facts.held(table, text_of(key)) for table in tables)
+            return held | self.members.item(owner.difference(tables), text_of(key))
         return self.members.item(owner, text_of(key))
+
+    def _is_overwritten(self, node: cst.Subscript) -> bool:
+        return type(self.facts.index.parent(node)) is cst.AssignTarget
 
     def _note_key(self, owner: Type, key: cst.BaseExpression) -> None:
         """A dict that fills itself gains a key by being asked for it."""

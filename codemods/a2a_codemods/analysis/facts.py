@@ -99,8 +99,8 @@ class Facts:
         self.requests: dict[cst.Call, Request] = {}
         # The expression inside each quoted annotation.
         self.quoted: dict[cst.CSTNode, cst.BaseExpression] = {}
-        # Dicts whose values the program looks at again.
-        self.read_back: set[Box] = set()
+        # Dicts that the program looks into again, and the keys that it reads; None for any.
+        self.read_back: dict[Box, set[str | int | None]] = defaultdict(set)
         # The first name of each absolute import that stays within the project.
         self.own_packages: set[str] = set()
         # Module members that some other module imports.
@@ -160,6 +160,11 @@ class Facts:
             for value in type_
         )
 
+    def forget(self, stale: Type) -> None:
+        """Once the analysis is over, drop the values that stood in for what is now known."""
+        for table in (self.types, self._cells) if stale else ():
+            table.update({key: t - stale for key, t in table.items() if not stale.isdisjoint(t)})
+
     def box(self, kind: str, origin: Hashable, items: Type, keys: Type = UNKNOWN) -> Type:
         box = Box(kind, origin)
         self.store(box, None, items)
@@ -177,7 +182,11 @@ class Facts:
         self.write(box, UNKEYED if key is None else key, type_)
 
     def load(self, box: Box, key: str | int | None = None) -> Type:
-        self.read_back.add(box)
+        self.read_back[box].add(key)
+        return self.held(box, key)
+
+    def held(self, box: Box, key: str | int | None) -> Type:
+        """Like `load`, where the program does not look at the value."""
         if key is None:
             return self.read(box, ITEMS)
         return self.read(box, key) | self.read(box, UNKEYED)

@@ -80,7 +80,9 @@ class Narrowing:
             case cst.Call(args=[subject, classes]) if self.facts.calls(test, "isinstance"):
                 return self.by_class(subject.value, classes.value)
             case cst.Call(args=[subject, name]) if self.facts.calls(test, "hasattr"):
-                return self._by_attribute(subject.value, text_of(name.value) or "")
+                # A computed name may be any that the value has.
+                if text := text_of(name.value):
+                    return self._by_attribute(subject.value, text)
         return self._at(test, self.facts.type_of(test) - NONE), {}
 
     def by_class(self, subject: cst.BaseExpression, classes: cst.BaseExpression) -> Branches:

@@ -16,6 +16,7 @@ from a2a_codemods.analysis.values import (
     BASES,
     DECLARED,
     ITEMS,
+    LOADED,
     RETURNS,
     STARS,
     STR,
@@ -38,7 +39,6 @@ from a2a_codemods.analysis.values import (
 )
 from a2a_codemods.analysis.widening import widen
 
-_LOADED = ("loaded",)
 # A module that says one of these is read even if no A2A value is seen to reach it.
 _TELLING = re.compile(
     r"\.status\.(?:state|message)\b|\.root\.(?:text|data|file|kind)\b"
@@ -67,6 +67,7 @@ class Sources(Protocol):
 def analyse(sources: Sources, seeds: Iterable[Path], *, keeps_envelopes: bool = False) -> Facts:
     program = _Program(sources, Facts(keeps_envelopes=keeps_envelopes))
     program.settle(seeds)
+    program.facts.forget(frozenset(map(Unread, program.awaited & program.facts.modules.keys())))
     return program.facts
 
 
@@ -78,6 +79,8 @@ class _Program:
         # The modules that import or are imported by a loaded one, and those of them looked into.
         self.neighbours: set[Path] = set()
         self.searched: set[Path] = set()
+        # The modules that were asked for a member before they were parsed.
+        self.awaited: set[Path] = set()
         self.followed: dict[Path, None] = {}
         # The functions that send a request by hand.
         self.senders: set[cst.CSTNode] = set()
@@ -165,7 +168,7 @@ class _Program:
             self.facts.mentions = None
             self.facts.modules[path] = ParsedModule(tree, scope, self.facts.index)
             self.facts.queue[scope] = None
-            self.facts.write(path, _LOADED, STR)
+            self.facts.write(path, LOADED, STR)
 
     def module(self, importer: Path, dotted: str) -> Type:
         path = self.sources.resolve(importer, dotted)
@@ -177,8 +180,9 @@ class _Program:
     def member(self, path: Path, name: str) -> Type:
         submodule = self.sources.submodule(path, name)
         found = only(Module(submodule)) if submodule else UNKNOWN
-        if not self.facts.read(path, _LOADED):
+        if not self.facts.read(path, LOADED):
             self.neighbours.add(path)
+            self.awaited.add(path)
             return found or only(Unread(path))
         scope = self.facts.modules[path].scope
         self.facts.imported.add((path, name))

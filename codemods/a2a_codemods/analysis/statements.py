@@ -20,6 +20,7 @@ from a2a_codemods.analysis.values import (
     DECLARED,
     GIVEN,
     KEYS,
+    LOADED,
     NONE,
     REGISTERED,
     RETURNS,
@@ -393,8 +394,8 @@ class Statements(Expressions):
             return UNKNOWN
         homes = [self.scope.parent, self.facts.modules[self.scope.path].scope]
         for path in _conftests_above(self.scope.path):
-            if conftest := self.facts.modules.get(path):
-                homes.append(conftest.scope)
+            if self.facts.read(path, LOADED):
+                homes.append(self.facts.modules[path].scope)
         for home in homes:
             for function in pick(self.facts.read(home, name), Function):
                 if "fixture" in function.scope.decorators and function.scope is not self.scope:

@@ -229,6 +229,8 @@ WRAPPERS = ("wrappers",)
 REGISTERED = ("registered",)
 # Grows as a class is found to have more attributes, so that whoever listed them does so again.
 ATTRIBUTES = ("attributes",)
+# Set for a path once its module is parsed, so that whoever wanted it is analysed again.
+LOADED = ("loaded",)
 STARS = ("star imports",)
 # The SDK model that a mock is used as.
 STANDS_FOR = ("stands for",)

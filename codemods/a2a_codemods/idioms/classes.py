@@ -6,7 +6,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.certainty import is_certain
 from a2a_codemods.analysis.syntax import argument, text_of
-from a2a_codemods.analysis.uses import Use, use_of
+from a2a_codemods.analysis.uses import Use, is_shown, use_of
 from a2a_codemods.analysis.values import Class, Instance, Mock, Sdk, SdkName, boxes, has, pick
 from a2a_codemods.idioms.fields import has_field
 from a2a_codemods.rewrite import layout
@@ -113,7 +113,12 @@ def instance_test(code: str, classes: list[str]) -> str:
 def note_if_only_wrapped(file: File, subject: cst.BaseExpression) -> None:
     """Code that tests a `Part` as if it were the inner part, and never unwraps it, had a bug."""
     is_wrapped = file.facts.classes(subject) == {"Part"}
-    if is_wrapped and "root" not in file.raw(file.index.scope(subject)):
+    if not is_wrapped:
+        return
+    # Unwrapping nearby excuses only a test that chooses between the two ways to read a part.
+    test = file.index.call_taking(subject)
+    is_shown_as_is = test is not None and is_shown(file.facts, test)
+    if is_shown_as_is or "root" not in file.raw(file.index.scope(subject)):
         file.differs(subject, "in 0.3 this never held for a part wrapped in `Part`; now it can")
 
 

@@ -3,6 +3,7 @@
 import libcst as cst
 
 from a2a_codemods.analysis.annotations import sdk_type
+from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.origins import possible_texts
 from a2a_codemods.analysis.uses import declared_destination, is_mutated, is_shown, is_written
 from a2a_codemods.analysis.values import (
@@ -35,11 +36,18 @@ def suits_a_copy(file: File, node: cst.Call) -> bool:
     facts = file.facts
     if not facts.calls(node, "getattr") or _may_be_changed(file, node):
         return False
+    holders = _holders(file, node)
+    # In `value = getattr(value, name)` the variable's type is that of the start of the walk.
+    is_walk = any(node.args[0].value is each for each in holders)
     return not any(
         each in facts.slots
         or _is_changed_within(file, each)
-        or sdk_names(facts.contents(facts.type_of(each) | declared_destination(facts, each)))
-        for each in _holders(file, node)
+        or sdk_names(facts.contents(declared_destination(facts, each)))
+        or (
+            sdk_names(facts.contents(facts.type_of(each)))
+            and (not is_walk or field_access(facts, file.index.parent(each)))
+        )
+        for each in holders
     )
 
 

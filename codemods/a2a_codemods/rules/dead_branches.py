@@ -1,9 +1,12 @@
+import re
+
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import is_name, path_of
+from a2a_codemods.analysis.syntax import is_name, path_of, text_of
 from a2a_codemods.analysis.uses import is_tested
 from a2a_codemods.idioms.classes import negated
+from a2a_codemods.rewrite import layout
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Replacement, Rule
 
@@ -41,6 +44,10 @@ def fold_operator(node: cst.BooleanOperation, file: File) -> str | None:
     if _settled(file, node.right) == neutral and is_tested(file.facts, node):
         return file.code(node.left)
     left_now, right_now = file.rewritten(node.left), file.rewritten(node.right)
+    match left_now:
+        case cst.BooleanOperation(value, cst.Or(), cst.Name("None")) if not neutral:
+            if left_now is not node.left and layout.is_atom(value):
+                return f"{file.source(value, node)} or {file.operand(node.right)}"
     if (
         left_now is not node.left
         and is_tested(file.facts, node)
@@ -48,6 +55,31 @@ def fold_operator(node: cst.BooleanOperation, file: File) -> str | None:
     ):
         return file.code(node.left)
     return None
+
+
+def _constant_text(file: File, hole: cst.FormattedStringExpression) -> str | None:
+    if hole.conversion or hole.format_spec or hole.equal:
+        return None
+    value = file.rewritten(hole.expression)
+    text = "None" if is_name(value, "None") else text_of(value) or ""
+    return text if value is not hole.expression and re.fullmatch(r"[\w ./-]+", text) else None
+
+
+@RULE.on(cst.FormattedStringExpression)
+def fold_hole(node: cst.FormattedStringExpression, file: File) -> cst.FormattedStringText | None:
+    text = _constant_text(file, node)
+    return cst.FormattedStringText(text) if text else None
+
+
+@RULE.on(cst.FormattedString)
+def fold_string(node: cst.FormattedString, file: File) -> cst.SimpleString | None:
+    holes = [part for part in node.parts if isinstance(part, cst.FormattedStringExpression)]
+    if not holes or not all(_constant_text(file, hole) for hole in holes):
+        return None
+    text = "".join(map(file.raw, file.with_children_rewritten(node).parts))
+    start = re.sub("[fF]", "", node.start)
+    code = start + text.replace("{{", "{").replace("}}", "}") + node.end
+    return cst.SimpleString(code, lpar=node.lpar, rpar=node.rpar)
 
 
 @RULE.on(cst.UnaryOperation)

@@ -1,6 +1,6 @@
 import libcst as cst
 
-from a2a_codemods.analysis.certainty import is_called_unseen
+from a2a_codemods.analysis.certainty import is_called_unseen, possible_type
 from a2a_codemods.analysis.library import COLLECTORS, PASS_THROUGH, PICKERS
 from a2a_codemods.analysis.records import enum_values
 from a2a_codemods.analysis.syntax import (
@@ -25,6 +25,7 @@ from a2a_codemods.analysis.uses import (
 from a2a_codemods.analysis.values import (
     ANYTHING,
     FOREIGN,
+    NONE,
     STR,
     Box,
     Class,
@@ -99,6 +100,34 @@ def value_or_name(node: cst.Attribute, file: File) -> str | None:
         return text
     owner = file.operand(node.value)
     return f"{text} if isinstance({owner}, int) else {owner}.{node.attr.value}"
+
+
+@RULE.on(cst.IfExp)
+def value_if_any(node: cst.IfExp, file: File) -> str | None:
+    """`x.value if hasattr(x, "value") else ...` takes an enum or its text."""
+    facts = file.facts
+    match node:
+        case cst.IfExp(
+            test=cst.Call(args=[cst.Arg(value=subject), name]) as test,
+            body=cst.Attribute(value=owner, attr=cst.Name("value")),
+        ) if facts.calls(test, "hasattr") and text_of(name.value) == "value":
+            type_ = possible_type(facts, subject)
+        case _:
+            return None
+    if not (enum := int_enum(type_)) or is_ambiguous(type_) or not owner.deep_equals(subject):
+        return None
+    code, old = file.code(subject), file.source(node.with_changes(lpar=(), rpar=()), node)
+    text, other = _as_text(file, subject, enum, code), node.orelse
+    is_str = isinstance(other, cst.Call) and facts.calls(other, "str") and len(other.args) == 1
+    kept = cst.ensure_type(other, cst.Call).args[0].value if is_str else other
+    if not kept.deep_equals(subject) or type_ == {Sdk(enum)}:
+        return None
+    if type_ - (frozenset() if is_str else NONE) <= STR | {Sdk(enum)}:
+        return text
+    is_int, outer = f"isinstance({code}, int)", file.index.parent(node)
+    if isinstance(outer, cst.IfExp) and file.raw(outer.test) == is_int:
+        return file.source(node, node)
+    return f"{text} if {is_int} else {old}"
 
 
 @RULE.on(cst.Call)

@@ -11,8 +11,8 @@ from a2a_codemods.analysis.syntax import (
     receiver,
     text_of,
 )
-from a2a_codemods.analysis.uses import Use, handlers_around, is_logged, is_tested, use_of
-from a2a_codemods.analysis.values import GIVEN, NONE, Sdk, boxes
+from a2a_codemods.analysis.uses import Use, handlers_around, is_logged, use_of
+from a2a_codemods.analysis.values import GIVEN, NONE, boxes
 from a2a_codemods.idioms.classes import class_of, is_handed_on
 from a2a_codemods.idioms.enums import enum_function, enum_member, int_enum
 from a2a_codemods.rewrite.file import File
@@ -25,8 +25,7 @@ RULE = Rule(
     id="enums",
     reason="""
         `TaskState` and `Role` are now protobuf enums: their members have new names and are plain
-        integers. The enum itself cannot be called, looped over or given to `isinstance`, and the
-        former `unknown` state is 0, which is false.
+        integers. The enum itself cannot be called, looped over or given to `isinstance`.
     """,
     before="""
         from a2a.types import Task, TaskState
@@ -205,14 +204,6 @@ def identity(node: cst.Comparison, file: File) -> str | None:
         return None
     operator = "==" if isinstance(target.operator, cst.Is) else "!="
     return f"{file.operand(sides[0])} {operator} {file.operand(sides[1])}"
-
-
-@RULE.on(cst.Name, cst.Attribute)
-def truth(node: cst.BaseExpression, file: File) -> str | None:
-    type_ = file.facts.type_of(node)
-    if type_ - NONE == {Sdk("TaskState")} and is_tested(file.facts, node):
-        return f"{file.rest(node, atomic=True)} is not None"
-    return None
 
 
 @RULE.on(cst.ClassDef)

@@ -3,6 +3,7 @@ import re
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.origins import sole_use_value
 from a2a_codemods.analysis.syntax import (
     argument,
     is_name,
@@ -10,11 +11,13 @@ from a2a_codemods.analysis.syntax import (
     parameters_of,
     path_of,
     receiver,
+    walk,
 )
 from a2a_codemods.analysis.uses import Use, use_of
 from a2a_codemods.idioms.fields import has_field
+from a2a_codemods.idioms.motion import is_available
 from a2a_codemods.rewrite.file import File
-from a2a_codemods.rewrite.rule import Rule
+from a2a_codemods.rewrite.rule import Replacement, Rule
 from a2a_codemods.sdk import changes
 
 RULE = Rule(
@@ -56,18 +59,50 @@ def write(node: cst.BaseExpression, file: File) -> str | None:
         return None
     if isinstance(node, cst.Attribute) and _is_content(file, node):
         return f"{file.operand(node.value)}.raw"
-    encoded = (
-        receiver(node) if isinstance(node, cst.Call) and method_name(node) == "decode" else node
-    )
-    if (
-        isinstance(encoded, cst.Call)
-        and file.facts.calls(encoded, *_ENCODERS)
-        and len(encoded.args) == 1
-    ):
-        return file.code(encoded.args[0].value)
+    if content := _encoded(file, node) or _encoded_earlier(file, node):
+        return file.code(content)
     if not all(map(_BASE64.fullmatch, _literals(file, node))):
         file.manual(node, "this is not valid base64, and is now decoded as it goes in")
     return f"{file.member('base64', 'b64decode')}({file.rest(node)})"
+
+
+def _encoded(file: File, node: cst.BaseExpression) -> cst.BaseExpression | None:
+    """The `content` of `b64encode(content).decode()`."""
+    call = receiver(node) if isinstance(node, cst.Call) and method_name(node) == "decode" else node
+    if isinstance(call, cst.Call) and file.facts.calls(call, *_ENCODERS) and len(call.args) == 1:
+        return call.args[0].value
+    return None
+
+
+def _encoded_earlier(file: File, node: cst.BaseExpression) -> cst.BaseExpression | None:
+    """The same, where the line before put the text in a local variable just for this."""
+    index, text = file.index, sole_use_value(file.facts, node)
+    content = _encoded(file, text) if text and text is not node else None
+    if not isinstance(content, cst.Name) or isinstance(index.scope(node), cst.Module):
+        return None
+    line = index.statement(node)
+    is_next = index.order(line) == index.end(index.statement(content)) + 1
+    is_local = index.parent(line) is index.parent(index.statement(content))
+    may_rebind = any(index.find(line, kind) for kind in (cst.CompFor, cst.Lambda, cst.NamedExpr))
+    is_simple = isinstance(line, cst.SimpleStatementLine) and len(line.body) == 1
+    is_same = is_simple and not may_rebind and is_available(file, content, node)
+    return content if is_next and is_local and is_same else None
+
+
+@RULE.on(cst.SimpleStatementLine, anywhere=True)
+def idle_text(node: cst.SimpleStatementLine, file: File) -> Replacement:
+    assignment = node.body[0]
+    if type(assignment) is not cst.Assign or not _encoded(file, assignment.value):
+        return None
+    if len(node.body) > 1 or len(assignment.targets) > 1 or node.trailing_whitespace.comment:
+        return None
+    name = path_of(assignment.targets[0].target) or ""
+    match file.index.named(file.index.scope(node), name):
+        case [_, use] if use in file.facts.slots and _encoded_earlier(file, use):
+            lines = file.rewrite(file.index.statement(use))
+            if not any(is_name(each, name) for line in lines for each in walk(line)):
+                return list(node.leading_lines)
+    return None
 
 
 def _literals(file: File, node: cst.BaseExpression) -> list[str]:

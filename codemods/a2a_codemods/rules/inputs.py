@@ -29,7 +29,7 @@ from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.idioms.old_json import is_convertible, parse_old_json
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.pydantic_fields import is_validated
+from a2a_codemods.rules.pydantic_fields import is_in_validated_call, is_validated
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import OLD
 
@@ -93,6 +93,8 @@ def text_for_enum_parameter(node: cst.Arg | cst.Param, file: File) -> None:
 def _is_left_to_pydantic(file: File, value: cst.BaseExpression) -> bool:
     """A model converts the text itself, and refuses a bad one with a ValidationError."""
     field, call = file.facts.parameters[value], file.index.call_taking(value)
+    if isinstance(field, cst.Param) and field.annotation:
+        return is_in_validated_call(file, field.annotation)
     if not isinstance(field, cst.AnnAssign) or not call:
         return False
     is_constructed = has(file.facts.type_of(call.func), Class)

@@ -152,5 +152,8 @@ def tag(node: cst.Attribute, file: File) -> str | None:
     ):
         if tags.keys() <= family and not _is_class_name(node):
             return f"{file.support(function)}({code})"
+    is_either = tags.keys() <= changes.PARTS | changes.EVENTS and not _is_class_name(node)
+    if is_either and is_repeatable(subject):
+        return f"{file.support('part_kind')}({code}) or {file.support('event_kind')}({code})"
     file.manual(node, "1.x has no such class name or tag; test with isinstance or HasField")
     return file.raw(node)

@@ -176,7 +176,11 @@ def output(node: cst.BaseExpression, file: File) -> None:
     is_dumped = facts.calls(call, "json.dumps", "json.dump")
     if not is_dumped and (isinstance(node, SPELLED_OUT) or not is_printed(facts, node)):
         return
-    if is_logged(facts, node) or boxes(facts.type_of(node), "json"):
+    if (
+        is_logged(facts, node)
+        or _is_for_debugging(file, node)
+        or boxes(facts.type_of(node), "json")
+    ):
         return
     keeps_order = not (call and argument(call, None, "sort_keys"))
     held = facts.contents(facts.type_of(node))
@@ -187,6 +191,14 @@ def output(node: cst.BaseExpression, file: File) -> None:
         is_seen = not is_dumped or (call is not None and is_printed(facts, call))
         if is_seen:
             _note_models(file, node, models, keeps_order=keeps_order)
+
+
+def _is_for_debugging(file: File, node: cst.CSTNode) -> bool:
+    """Whether this is in a repr or an exception's text, of data that arrives at run time."""
+    function = file.index.enclosing(node, cst.FunctionDef)
+    is_repr = function is not None and function.name.value == "__repr__"
+    is_raised = file.index.enclosing(node, cst.Raise) is not None
+    return (is_repr or is_raised) and not file.job.derive(makes_all_its_messages)
 
 
 def _note_json(file: File, node: cst.BaseExpression, *, keeps_order: bool, is_whole: bool) -> None:

@@ -75,6 +75,18 @@ def _is_kept_by_the_project(file: File, node: cst.BaseExpression) -> bool:
     return (is_assigned and whole is not node) or whole in file.facts.parameters
 
 
+@RULE.on(cst.Subscript)
+def listed_once(node: cst.Subscript, file: File) -> str | None:
+    """`Union[TextPart, DataPart]` names `Part` once."""
+    if file.facts.external(node.value) != "typing.Union":
+        return None
+    members = [each.slice.value for each in node.slice if isinstance(each.slice, cst.Index)]
+    codes = list(dict.fromkeys(map(file.code, members)))
+    if len(codes) == len({*map(file.raw, members)}) or "#" in file.raw(node):
+        return None
+    return codes[0] if len(codes) == 1 else file.bracketed(f"{file.code(node.value)}[", codes, "]")
+
+
 @RULE.on(cst.Call)
 def unwrapping_test(node: cst.Call, file: File) -> str | None:
     """A part is its own `.root` now, so unwrapping it until it is no wrapper would never end."""

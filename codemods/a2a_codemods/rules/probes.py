@@ -2,23 +2,18 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from a2a_codemods.analysis.certainty import possible_type
-from a2a_codemods.analysis.fields import field_access, possible_access, unwrapped
+from a2a_codemods.analysis.certainty import is_certain, possible_type
+from a2a_codemods.analysis.fields import field_access, is_shared, possible_access, unwrapped
 from a2a_codemods.analysis.members import Members
 from a2a_codemods.analysis.syntax import (
     argument,
     is_name,
-    path_of,
-    text_of,
-    walk,
 )
 from a2a_codemods.analysis.values import (
     ANYTHING,
     FOREIGN,
-    GIVEN,
     NONE,
     UNKNOWN,
-    Box,
     Instance,
     Mock,
     Sdk,
@@ -26,11 +21,9 @@ from a2a_codemods.analysis.values import (
     sdk_names,
 )
 from a2a_codemods.idioms.classes import as_attribute, class_test, note_if_only_wrapped
-from a2a_codemods.idioms.computed_names import gives_plain_value, only_looks, suits_a_copy
 from a2a_codemods.idioms.enums import int_enum
 from a2a_codemods.idioms.fields import has_field, holder
 from a2a_codemods.idioms.motion import is_repeatable
-from a2a_codemods.idioms.old_json import OLD_VALUES, old_model_function
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
@@ -55,11 +48,6 @@ RULE = Rule(
         def texts(message: Message) -> list[str]:
             return [p.text for p in message.parts if p.HasField("text")]
     """,
-)
-
-_NAME_THE_FIELD = "fields have changed, and are never None; name the field instead"
-_OLD_VALUE = (
-    "this is a 0.3 copy of the field; a change to it is lost, and the SDK needs it through from_v03"
 )
 
 
@@ -175,6 +163,8 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
     subject, name, default = attribute.value, attribute.attr.value, argument(node, 2)
     if name in changes.MODEL_METHODS and any(map(changes.is_message, facts.classes(subject))):
         return _model_method(file, node, name)
+    if default and (code := _through_optional(file, node, attribute, default)):
+        return code
     type_ = possible_type(facts, subject)
     probe = _probe(file, subject, name) if default else _Probe("True")
     if probe and probe.is_sdk and _is_fallback(file, node, probe.is_sdk):
@@ -185,6 +175,32 @@ def get_attribute(node: cst.Call, file: File) -> str | None:
         return value
     value = f"({value})" if " if " in value else value
     return f"{value} if {probe.is_sdk} else {file.raw(file.with_children_rewritten(node))}"
+
+
+def _through_optional(
+    file: File, node: cst.Call, attribute: cst.Attribute, default: cst.BaseExpression
+) -> str | None:
+    """`getattr(status.message, "parts", default)` allows only for there being no message."""
+    facts, subject = file.facts, attribute.value
+    field = as_attribute(file, subject, "getattr") if isinstance(subject, cst.Call) else subject
+    if not isinstance(field, cst.Attribute) or not is_repeatable(field):
+        return None
+    if field is not subject and (
+        len(facts.type_of(field.value)) > 1 or not is_certain(facts, field.value)
+    ):
+        return None
+    # The field is made anew, so that the rules see it as the owner of the attribute.
+    owner = file.stand_in(field.with_changes(), subject)
+    read = file.stand_in(attribute.with_changes(value=owner), node)
+    file.index.places[owner] = file.index.places[owner]._replace(parent=read, field="value")
+    if is_shared(facts, owner) or not (test := _is_set(file, read)):
+        return None
+    file.settled.add(read)
+    members = Members(facts, lambda *_: UNKNOWN)
+    facts.types[read] = members.attribute(facts.type_of(owner), read.attr.value, node)
+    if is_name(default, "None") and file.code(read).endswith((" else None", " or None")):
+        return file.code(read)
+    return f"{file.operand(read)} if {test} else {file.code(default)}"
 
 
 def _model_method(file: File, node: cst.Call, name: str) -> str | None:
@@ -225,68 +241,3 @@ def _probed_value(
         bare = file.raw(value.with_changes(lpar=(), rpar=()))
         return f"({test}) and {bare}" if " or " in test else f"{test} and {bare}"
     return f"{code} if {test} else {file.code(default)}"
-
-
-@RULE.on(cst.Call)
-def computed_name(node: cst.Call, file: File) -> str | None:
-    facts = file.facts
-    is_named = facts.calls(node, "getattr", "hasattr") and text_of(argument(node, 1))
-    if is_named or not facts.calls(node, "getattr", "hasattr", "setattr", "vars"):
-        return None
-    models = set(filter(changes.is_message, facts.classes(argument(node, 0))))
-    if not models:
-        return None
-    converter = old_model_function(models)
-    is_spread = any(arg.star for arg in node.args)
-    if facts.calls(node, "setattr") and int_enum(facts.type_of(node.args[-1].value)):
-        # A message takes the number, so it is not wanted as text.
-        file.settled.add(node.args[-1].value)
-    if converter and not node.args[0].star:
-        subject, *others = (f"{arg.star}{file.code(arg.value)}" for arg in node.args)
-        if facts.calls(node, "setattr") and converter == "to_v03":
-            return file.call(file.support("set_v03_field"), subject, *others)
-        is_exact = only_looks(file, node) or (
-            not is_spread and gives_plain_value(file, node, models)
-        )
-        if is_exact or facts.calls(node, "vars") or suits_a_copy(file, node):
-            if not is_exact:
-                file.differs(node, OLD_VALUES if facts.calls(node, "vars") else _OLD_VALUE)
-            return file.call(file.code(node.func), f"{file.support(converter)}({subject})", *others)
-    file.manual(node, _NAME_THE_FIELD)
-    return None
-
-
-@RULE.on(cst.Call, anywhere=True)
-def computed_class(node: cst.Call, file: File) -> None:
-    if not file.facts.calls(node, "getattr") or text_of(argument(node, 1)):
-        return
-    if file.facts.external(argument(node, 0)) == "a2a.types":
-        file.manual(node, "a class looked up by name may be gone, and no longer takes 0.3 JSON")
-
-
-@RULE.on(cst.Call, anywhere=True)
-def getter(node: cst.Call, file: File) -> str | None:
-    """An `attrgetter` of a field that has changed becomes a lambda, which the rules can migrate."""
-    facts = file.facts
-    if not facts.calls(node, "operator.attrgetter"):
-        return None
-    subject = facts.read(Box("getter", node), GIVEN)
-    if not has(subject, Sdk, Instance):
-        return None
-    paths = [f"item.{text_of(arg.value) or ''}" for arg in node.args]
-    if not all(name.isidentifier() for path in paths for name in path.split(".")):
-        if has(subject, Sdk):
-            file.manual(node, _NAME_THE_FIELD)
-        return None
-    body = paths[0] if len(paths) == 1 else f"({', '.join(paths)})"
-    function = cst.parse_expression(f"lambda item: {body}")
-    file.index.add(function)
-    file.stand_in(function, node)
-    members = Members(facts, lambda *_: UNKNOWN)
-    for inner in walk(cst.ensure_type(function, cst.Lambda).body):
-        file.job.near_a2a.add(inner)
-        if file.index.field(inner) != "attr" and (path := path_of(inner)):
-            rest = path.partition(".")[2]
-            facts.types[inner] = members.path(subject, rest, inner) if rest else subject
-    code = file.code(function)
-    return code if code != file.raw(function) else None

@@ -3,7 +3,7 @@ import libcst as cst
 from a2a_codemods.analysis.annotations import literal_choices
 from a2a_codemods.analysis.calls import TYPE_ADAPTERS
 from a2a_codemods.analysis.records import is_pydantic, record_fields
-from a2a_codemods.analysis.syntax import argument, method_name, path_of, text_of
+from a2a_codemods.analysis.syntax import argument, keyed_values, method_name, path_of, text_of
 from a2a_codemods.analysis.values import Class, boxes, pick, sdk_names, union
 from a2a_codemods.idioms.enums import int_enum, is_ambiguous
 from a2a_codemods.idioms.old_json import is_convertible
@@ -50,13 +50,17 @@ def is_validated(file: File, annotation: cst.Annotation) -> bool:
             return False
         return is_pydantic(facts, cls)
     function = file.index.enclosing(owner, cst.FunctionDef)
-    return function is not None and (
-        _is_route(function)
-        or any(
-            facts.external(getattr(d.decorator, "func", d.decorator)) == "pydantic.validate_call"
-            for d in function.decorators
-        )
-    )
+    return function is not None and (_is_route(function) or is_in_validated_call(file, annotation))
+
+
+def is_in_validated_call(file: File, annotation: cst.Annotation) -> bool:
+    function = file.index.enclosing(annotation, cst.FunctionDef)
+    for decorator in (each.decorator for each in function.decorators) if function else ():
+        maker = file.facts.external(getattr(decorator, "func", decorator))
+        if maker.startswith("pydantic") and maker.endswith(("validate_call", "validate_arguments")):
+            checks_result = "validate_return" in keyed_values(decorator)
+            return checks_result or file.index.field(annotation) != "returns"
+    return False
 
 
 def _is_route(function: cst.FunctionDef) -> bool:

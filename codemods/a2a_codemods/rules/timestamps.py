@@ -2,10 +2,20 @@ import re
 
 import libcst as cst
 
+from a2a_codemods.analysis.escapes import with_their_fields
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.syntax import find, is_name, method_name, path_of, receiver, text_of
+from a2a_codemods.analysis.syntax import (
+    argument,
+    find,
+    is_name,
+    method_name,
+    path_of,
+    receiver,
+    text_of,
+)
 from a2a_codemods.analysis.uses import is_tested, is_written
+from a2a_codemods.analysis.values import Function, pick
 from a2a_codemods.idioms.losses import makes_all_its_messages
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -62,6 +72,13 @@ def _is_in_utc(file: File, node: cst.BaseExpression) -> bool:
     assignments = (
         a for a in file.module.nodes(cst.Assign) if path_of(a.targets[0].target) in names
     )
+    is_helper = isinstance(node, cst.Call) and method_name(node) != "isoformat"
+    if is_helper and (helpers := pick(file.facts.type_of(getattr(node, "func", None)), Function)):
+        results = [r.value for f in helpers for r in file.index.find(f.scope.node, cst.Return)]
+        return bool(results) and all(
+            result and method_name(result) == "isoformat" and _is_in_utc(file, result)
+            for result in results
+        )
     code = " ".join(file.raw(found) for found in (node, *assignments))
     is_formatted = "isoformat()" in code and _UTC.search(code) and "replace(" not in code
     return bool(is_formatted or _READS_BACK_THE_SAME.fullmatch(text_of(node) or ""))
@@ -82,6 +99,14 @@ def _is_read(job: Job) -> bool:
 
 
 def _is_dumped(job: Job) -> bool:
+    """Whether a time may be read from a 0.3 model, as it also is by a computed name."""
+    facts = job.facts
+    for module in facts.modules.values():
+        for call in map(facts.index.parent, facts.index.named(module.tree, "getattr")):
+            is_computed = isinstance(call, cst.Call) and not text_of(argument(call, 1))
+            owner = argument(cst.ensure_type(call, cst.Call), 0) if is_computed else None
+            if "TaskStatus" in with_their_fields(facts, facts.classes(owner)):
+                return True
     return any(
         node.attr.value in changes.DUMP_METHODS and job.facts.classes(node.value)
         for node in job.facts.everywhere(cst.Attribute)

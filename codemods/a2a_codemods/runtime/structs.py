@@ -61,6 +61,8 @@ def _watched(value: Any, changed: Callable[[], None]) -> Any:
         return method
 
     methods = {name: reporting(name) for name in _MUTATORS if hasattr(kind, name)}
+    # A pickle or a copy is an ordinary dict or list.
+    methods["__reduce_ex__"] = lambda container, _: (kind, (kind(container),))
     watched = type(kind.__name__, (kind,), methods)(value)
     watch_items(watched)
     return watched
