@@ -107,6 +107,23 @@ def test_middleware_that_reads_the_method_is_marked(read, is_marked):
     assert bool(todos(migrate(CONTEXT_IMPORTS, source))) == is_marked
 
 
+def test_middleware_with_nothing_of_a2a_is_marked(project, codemod):
+    guard = """
+        async def guard(request, call_next):
+            call = await request.json()
+            return None if call.get('method').endswith("cancel") else await call_next(request)
+    """
+    root = project(
+        {
+            "guard.py": guard,
+            "agent.py": f"{CONTEXT_IMPORTS}app = A2AStarletteApplication(card, handler).build()",
+            "main.py": "from agent import app\nfrom guard import guard",
+        }
+    )
+    codemod(root)
+    assert "1.0 calls pass here too" in (root / "guard.py").read_text()
+
+
 @pytest.mark.parametrize(("later", "is_marked"), [("pass", False), ("card = other", True)])
 def test_a_handler_gets_the_card_of_an_app_in_a_nested_function(later, is_marked):
     source = f"""

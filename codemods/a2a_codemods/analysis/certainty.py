@@ -228,7 +228,7 @@ class _Proof:
         """All that is ever passed for a parameter, or nothing if some caller may be unseen."""
         facts, index = self.facts, self.facts.index
         function = index.parent(index.parent(parameter))
-        if not isinstance(function, cst.FunctionDef) or not _is_internal(facts, function):
+        if not isinstance(function, cst.FunctionDef) or not is_internal(facts, function):
             return []
         for mention in _mentions(facts)[function.name.value]:
             call = index.parent(mention)
@@ -241,7 +241,7 @@ class _Proof:
         return [value for value, to in facts.parameters.items() if to is parameter]
 
 
-def _is_internal(facts: Facts, function: cst.FunctionDef) -> bool:
+def is_internal(facts: Facts, function: cst.FunctionDef) -> bool:
     """Whether a function is private, nested, or part of a script, and so has no outside users."""
     scope, name = facts.scopes[function], function.name.value
     if scope.decorators - {"staticmethod", "classmethod"}:

@@ -38,6 +38,7 @@ from a2a_codemods.analysis.values import (
     union,
 )
 from a2a_codemods.analysis.widening import widen
+from a2a_codemods.sdk import changes
 
 # A module that says one of these is read even if no A2A value is seen to reach it.
 _TELLING = re.compile(
@@ -45,6 +46,8 @@ _TELLING = re.compile(
     r"|\.kind\b.*(?:status|artifact)-update"
     r"|\.state (?:==|!=|in|not in) [(\[{]?[\"'](?:submitted|working|completed|failed|\w+-required)"
 )
+# Middleware may look into an agent's calls, and have no A2A value or import.
+_READS_METHOD = re.compile(r"""method(?<=[\[(]["']method)(?<!scope\[.method)["']""")
 
 
 class Sources(Protocol):
@@ -115,6 +118,16 @@ class _Program:
             self.searched.add(path)
             if _TELLING.search(self.sources.texts.get(path, "")):
                 self.load(path)
+        if not self.facts.queue and self._serves_an_agent():
+            for path, text in self.sources.texts.items():
+                is_middleware = "call_next" in text or "receive()" in text
+                # One that writes results serves methods of its own.
+                if is_middleware and _READS_METHOD.search(text) and '"result":' not in text:
+                    self.load(path)
+
+    def _serves_an_agent(self) -> bool:
+        modules, index = self.facts.modules.values(), self.facts.index
+        return any(index.named(module.tree, app) for module in modules for app in changes.APPS)
 
     def _follow(self, path: Path) -> None:
         """Load a module, and in time those that get A2A values from it.

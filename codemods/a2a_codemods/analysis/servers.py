@@ -6,21 +6,25 @@ from pathlib import Path
 
 import libcst as cst
 
+from a2a_codemods.analysis.certainty import is_internal
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.origins import written_dict
 from a2a_codemods.analysis.syntax import (
     argument,
+    is_name,
     keyed_values,
     method_name,
     parameters_of,
     receiver,
     text_of,
 )
-from a2a_codemods.analysis.values import Class, Mock, Sdk, pick, sdk_names
+from a2a_codemods.analysis.values import Class, Function, Mock, Sdk, SdkName, pick, sdk_names
 from a2a_codemods.sdk import changes
 
 _CLIENT_MAKERS = ("A2AClient", "ClientConfig", "JsonRpcTransport")
 _BUILDERS = ("A2AStarletteApplication", "A2AFastAPIApplication")
+_ROUTE_DECORATORS = {"get", "post", "put", "patch", "delete", "api_route"}
+DEPENDS = ("Depends", "Security")
 APP_METHODS = ("build", "routes", "add_routes_to_app")
 PATHS = ("agent_card_url", "rpc_url", "extended_agent_card_url")
 # What else the support module's builders have.
@@ -50,7 +54,11 @@ def constructed(facts: Facts, call: cst.Call) -> str:
     for cls in pick(facts.type_of(call.func), Class):
         if not any("__init__" in scope.names for scope in facts.ancestry(cls.scope)):
             return min(facts.sdk_bases(cls.scope), default="")
-    return facts.symbol(call.func)
+    if symbol := facts.symbol(call.func):
+        return symbol
+    # The builders take the same arguments, so a variable may hold either.
+    named = {value.name for value in pick(facts.type_of(call.func), SdkName)}
+    return min(named) if named and named.issubset(_BUILDERS) else ""
 
 
 def request_context(facts: Facts, node: cst.CSTNode) -> str | None:
@@ -66,6 +74,28 @@ def request_context(facts: Facts, node: cst.CSTNode) -> str | None:
                 return f"{name}.call_context"
         hidden |= scope.names
     return None
+
+
+def is_endpoint(facts: Facts, function: cst.FunctionDef) -> bool:
+    """Whether FastAPI fills this function's parameters from a request."""
+    index = facts.index
+    decorators = (d.decorator for d in function.decorators if isinstance(d.decorator, cst.Call))
+    if any(
+        method_name(call) in _ROUTE_DECORATORS
+        and (text_of(argument(call, 0, "path")) or "").startswith("/")
+        for call in decorators
+    ):
+        return True
+    modules = facts.modules.values()
+    for name in (n for m in modules for n in index.named(m.tree, function.name.value)):
+        mention = index.parent(name) if index.field(name) == "attr" else name
+        taker = index.call_taking(mention)
+        callee = getattr(taker.func, "attr", taker.func) if taker else None
+        # A call within an annotation is not analysed, so there the name has to do.
+        named = {each.scope.node for each in pick(facts.type_of(mention), Function)}
+        if is_name(callee, *DEPENDS, "add_api_route") and (function in named or not named):
+            return True
+    return False
 
 
 def find_servers(facts: Facts) -> Servers:
@@ -93,7 +123,7 @@ def find_servers(facts: Facts) -> Servers:
 
 
 def _is_needed_as_a_class(facts: Facts, servers: Servers, name: str) -> bool:
-    """Whether the project extends, patches or spreads into this builder, or reads or passes one."""
+    """Whether the project extends, patches, stores or spreads into this builder, or shares one."""
     if any(name in facts.sdk_bases(scope) for scope in facts.scopes.values() if scope.is_class):
         return True
     strings = (
@@ -111,10 +141,33 @@ def _is_needed_as_a_class(facts: Facts, servers: Servers, name: str) -> bool:
         return True
     if any(hides_paths(facts, mount) for mounts in apps.values() for mount in mounts):
         return True
-    return bool(apps) and any(
-        node.attr.value in BUILDER_MEMBERS and name in facts.classes(node.value)
-        for node in facts.everywhere(cst.Attribute)
+    mentions = (n for m in facts.modules.values() for n in facts.index.named(m.tree, name))
+    if any(_is_a_value(facts, mention) for mention in mentions):
+        return True
+    return bool(apps) and (
+        any(
+            node.attr.value in (*BUILDER_MEMBERS, "handler") and name in facts.classes(node.value)
+            for node in facts.everywhere(cst.Attribute)
+        )
+        or any(_is_handed_out(facts, node, name) for node in facts.everywhere(cst.Return))
     )
+
+
+def _is_a_value(facts: Facts, name: cst.Name) -> bool:
+    """Whether this mention of a class stores it or passes it on."""
+    index = facts.index
+    node = index.parent(name) if index.field(name) == "attr" else name
+    is_plain = index.field(node) == "func" or isinstance(index.parent(node), cst.ImportAlias)
+    return bool(facts.symbol(node)) and not is_plain and not index.in_annotation(node)
+
+
+def _is_handed_out(facts: Facts, statement: cst.Return, builder: str) -> bool:
+    """Whether this gives a builder to a library's users, who go on to build it."""
+    if builder not in facts.classes(statement.value):
+        return False
+    function = cst.ensure_type(facts.index.scope(statement), cst.FunctionDef)
+    is_offered = bool(function.returns or facts.scopes[function].owner)
+    return is_offered and not is_internal(facts, function)
 
 
 def _hides_its_parts(app: cst.Call) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import libcst as cst
 
 from a2a_codemods.analysis.annotations import literal_choices
+from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.origins import reaching_stores, written_dict
+from a2a_codemods.analysis.origins import assigned_value, reaching_stores, written_dict
 from a2a_codemods.analysis.syntax import (
     argument,
     declared_fields,
@@ -14,6 +15,7 @@ from a2a_codemods.analysis.syntax import (
     keyed_values,
     path_of,
     text_of,
+    walk,
 )
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import Instance, boxes, pick
@@ -25,6 +27,13 @@ from a2a_translator import vocabulary
 EVENT = "TaskStatusUpdateEvent"
 STATE_DECIDES = "`final` is gone: only a terminal state or `input-required` is final now"
 _UPDATES = {"requires_auth": 1, "update_status": 2}
+_IMPLIED_STATES = {"requires_input": "input-required", "requires_auth": "auth-required"}
+
+
+def implied_state(facts: Facts, call: cst.Call) -> str | None:
+    """The state that an updater's method sends, if it takes `final` and no state."""
+    method = facts.sdk_method(call)
+    return _IMPLIED_STATES.get(method.name) if method else None
 
 
 def note_if_auth_is_asked(file: File, read: cst.CSTNode) -> None:
@@ -63,10 +72,28 @@ def _auth_flags(job: Job) -> set[str]:
         name = method.name if (method := facts.sdk_method(call)) else ""
         if name not in _UPDATES and facts.symbol(call.func) != EVENT:
             continue
-        if any(map(_names_auth, facts.index.find(call, cst.Attribute))):
-            final = argument(call, _UPDATES.get(name), "final") or cst.Name("False")
+        final = argument(call, _UPDATES.get(name), "final") or cst.Name("False")
+        if any(_lists_auth(facts, value) for value in _values_of(facts, final)):
+            flags.add("True")
+        elif any(map(_names_auth, facts.index.find(call, cst.Attribute))):
             flags.add(next((flag for flag in ("True", "False") if is_name(final, flag)), "?"))
     return flags
+
+
+def _values_of(facts: Facts, flag: cst.BaseExpression) -> list[cst.CSTNode | None]:
+    """An expression, or all that a variable may have been assigned."""
+    stores = reaching_stores(facts, flag) if isinstance(flag, cst.Name) else []
+    setters = (facts.index.parent(facts.index.climb(store, cst.AssignTarget)) for store in stores)
+    return [flag, *(getattr(setter, "value", None) for setter in setters)]
+
+
+def _lists_auth(facts: Facts, flag: cst.CSTNode | None) -> bool:
+    """Whether this is `state in {..., TaskState.auth_required}`."""
+    match flag:
+        case cst.Comparison(comparisons=[cst.ComparisonTarget(operator=cst.In()) as test]):
+            states = assigned_value(facts, test.comparator)
+            return any(map(_names_auth, walk(states)))
+    return False
 
 
 def note_lost_flag(

@@ -1,3 +1,5 @@
+import re
+
 import libcst as cst
 
 from a2a_codemods.analysis.servers import (
@@ -45,6 +47,9 @@ RULE = Rule(
 )
 
 _KEPT_MEMBERS = {*APP_METHODS, *BUILDER_MEMBERS}
+_IN_THE_HANDLER = {"request_handler": "http_handler", "agent_card": "http_handler._agent_card"}
+_REST_APP = "A2ARESTFastAPIApplication"
+_TASK_PATH = re.compile(r"/tasks(/\{[\w:]+\})?")
 _FASTAPI_SUBCLASS = "A2AFastAPI"
 _NO_CARD_PATH = "the extended card is served by the request handler, not at a path of its own"
 
@@ -66,7 +71,7 @@ def _routes(file: File, app: cst.Call, mount: cst.Call | None) -> str:
     card_code = card_variable(file, app) or (file.code(card) if card else "None")
     modifier = given["card_modifier"]
     options = {"card_modifier": as_async(file, modifier)} if modifier else {}
-    is_rest = file.facts.symbol(app.func) == "A2ARESTFastAPIApplication"
+    is_rest = file.facts.symbol(app.func) == _REST_APP
     card_url = file.code(card_path) if card_path else None
     if is_rest and rpc_path:
         card_url = f"{file.operand(rpc_path)} + {card_url or file.text(vocabulary.CARD_PATH)}"
@@ -143,6 +148,8 @@ def kept_builder(node: cst.Call, file: File) -> str | None:
         return None
     arguments = call_arguments(file, node)
     _note_lost_options(file, arguments)
+    if method == Method("RESTAdapter", "routes"):
+        _note_hidden_routes(file, node)
     for name in ("extended_agent_card", "extended_card_modifier", "max_content_length", PATHS[2]):
         arguments.drop(name)
     if not method and (card := card_variable(file, node)):
@@ -150,6 +157,13 @@ def kept_builder(node: cst.Call, file: File) -> str | None:
     if not method or method.name == "__init__":
         arguments.fit(["agent_card", "http_handler"])
     return arguments.render()
+
+
+def _note_hidden_routes(file: File, node: cst.Call) -> None:
+    """REST routes that FastAPI takes as its own answer callers who name no A2A version too."""
+    paths = (text_of(string) or "" for string in file.facts.everywhere(cst.SimpleString))
+    if own := next(filter(_TASK_PATH.fullmatch, paths), None):
+        file.differs(node, f"1.0 has routes at `/tasks`, which may hide your `{own}`")
 
 
 def _note_lost_options(file: File, given: Arguments) -> None:
@@ -236,6 +250,8 @@ def mount(node: cst.Call, file: File) -> str | None:
         return file.call(file.support("with_routes"), file.code(target), routes)
     options = _options(file, node)
     if not is_starlette and (options.has_spread or "dependencies" in options):
+        if app == _REST_APP:
+            _note_hidden_routes(file, node)
         return file.call(file.support("with_routes"), options.render(_framework(file, app)), routes)
     if own := options["routes"]:
         routes = f"[*{file.operand(own)}, *{routes}]"
@@ -248,7 +264,7 @@ def mount(node: cst.Call, file: File) -> str | None:
 @RULE.on(cst.Name, cst.Attribute)
 def reference(node: cst.BaseExpression, file: File) -> str | None:
     app = file.facts.symbol(node)
-    if _is_kept(file, app) and not is_written(file.facts, node):
+    if _is_kept(file, app) and not is_written(file.facts, node) and names_it_directly(file, node):
         return file.support(app)
     if app == _FASTAPI_SUBCLASS and names_it_directly(file, node):
         return _framework(file, app)
@@ -265,6 +281,17 @@ def fastapi_member(node: cst.Call | cst.Attribute, file: File) -> cst.CSTNode | 
     else:
         owners |= file.facts.classes(node.value)
     return file.with_children_rewritten(node) if _FASTAPI_SUBCLASS in owners else None
+
+
+@RULE.on(cst.Attribute)
+def inner_handler(node: cst.Attribute, file: File) -> str | None:
+    """A builder's `handler` held the request handler, and the card that requests are checked by."""
+    match node:
+        case cst.Attribute(value=cst.Attribute(value=builder, attr=cst.Name(value="handler"))):
+            successor = _IN_THE_HANDLER.get(node.attr.value)
+            if successor and any(_is_kept(file, app) for app in file.facts.classes(builder)):
+                return f"{file.operand(builder)}.{successor}"
+    return None
 
 
 @RULE.on(cst.Attribute)

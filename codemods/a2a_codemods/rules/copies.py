@@ -3,7 +3,6 @@ from collections.abc import Iterator
 import libcst as cst
 
 from a2a_codemods.analysis.fields import field_access
-from a2a_codemods.analysis.servers import constructed
 from a2a_codemods.analysis.syntax import (
     is_name,
     method_name,
@@ -11,13 +10,12 @@ from a2a_codemods.analysis.syntax import (
     text_of,
 )
 from a2a_codemods.analysis.uses import is_mutated, is_written
-from a2a_codemods.analysis.values import Box, Method, boxes, has, sdk_names
+from a2a_codemods.analysis.values import Box, boxes, has, sdk_names
 from a2a_codemods.idioms.fields import assigned_field, holds_repeated, is_message_item
 from a2a_codemods.idioms.locations import is_copied, location_of, shared_by, spelling
 from a2a_codemods.idioms.losses import is_struct_slot
 from a2a_codemods.idioms.mutations import Changes, in_place_changes, live_mentions, own_attributes
 from a2a_codemods.idioms.sharing import is_shared_later
-from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
@@ -45,7 +43,6 @@ RULE = Rule(
     """,
 )
 _LOST = "`{}` is copied here, so later changes to it do not reach the copy; make them first"
-_STORE = "InMemoryTaskStore"
 
 
 @RULE.on(cst.Assign, cst.AnnAssign, cst.AugAssign, cst.Expr)
@@ -61,6 +58,9 @@ def rebind(node: cst.BaseSmallStatement, file: File) -> str | None:
             is_shared, can_rebind = _is_changed_through(path, changed), True
         if isinstance(original, cst.Attribute) and file.facts.classes(original):
             is_shared |= not changed.attributes.isdisjoint(own_attributes(file.facts, original))
+        is_changed = not changed.classes.isdisjoint(file.facts.classes(original))
+        if isinstance(original, cst.Subscript) and is_changed:
+            is_shared |= _was_just_made(file, original)
         if is_shared and location and can_rebind:
             lines.append(f"{path} = {location}")
             file.settled.add(original)
@@ -68,12 +68,21 @@ def rebind(node: cst.BaseSmallStatement, file: File) -> str | None:
             file.differs(node, _LOST.format(path))
         if isinstance(original, cst.Name) and _is_changed_in_two_places(file, original, changed):
             file.differs(node, f"`{path}` is copied again here; later changes reach only one copy")
-        is_changed = not changed.classes.isdisjoint(file.facts.classes(original))
         if isinstance(original, cst.Name) and location and is_changed:
             lines += [f"{other} = {location}" for other in _other_holders(file, original, changed)]
     lines += _shared_lists(file, node, changed)
     lines += _shared_json(file, node)
     return "\n".join([file.rest(node), *lines]) if lines else None
+
+
+def _was_just_made(file: File, entry: cst.Subscript) -> bool:
+    """Whether the line before put a new message in this entry, which nothing else holds yet."""
+    line = file.index.statement(entry)
+    block = list(getattr(file.index.parent(line), "body", ()))
+    match block[block.index(line) - 1] if line in block[1:] else None:
+        case cst.SimpleStatementLine(body=[cst.Assign(targets=[only], value=cst.Call() as made)]):
+            return path_of(only.target) == path_of(entry) and bool(file.facts.symbol(made.func))
+    return False
 
 
 def _is_changed_in_two_places(file: File, variable: cst.Name, changed: Changes) -> bool:
@@ -199,21 +208,6 @@ def _can_repoint(file: File, place: cst.BaseExpression, suffix: str) -> bool:
     if suffix:
         return bool(boxes(type_ := file.facts.type_of(place), "list")) and not holds_repeated(type_)
     return not is_message_item(file, place)
-
-
-@RULE.on(cst.Call)
-def store_subclass(node: cst.Call, file: File) -> str | None:
-    """A store that derives from the built-in one would hand out copies, as that now does."""
-    facts = file.facts
-    is_base_init = facts.sdk_method(node) == Method(_STORE, "__init__")
-    if not is_base_init and (facts.symbol(node.func) or constructed(facts, node) != _STORE):
-        return None
-    arguments = Arguments(file, node, [])
-    is_changed = any(map(changes.is_message, file.job.derive(in_place_changes).classes))
-    if not is_changed or "use_copying" in arguments:
-        return None
-    arguments.put("use_copying", "False")
-    return arguments.render()
 
 
 def _copied_in(file: File, statement: cst.CSTNode) -> Iterator[cst.BaseExpression]:

@@ -14,7 +14,13 @@ from a2a_codemods.analysis.values import is_vague
 from a2a_codemods.idioms.calls import call_arguments, construct, survey_servers
 from a2a_codemods.idioms.enums import enum_member
 from a2a_codemods.idioms.fields import assigned_field
-from a2a_codemods.idioms.finality import EVENT, STATE_DECIDES, final_states, note_lost_flag
+from a2a_codemods.idioms.finality import (
+    EVENT,
+    STATE_DECIDES,
+    final_states,
+    implied_state,
+    note_lost_flag,
+)
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -57,7 +63,6 @@ RULE = Rule(
 )
 
 _CATCH_AGENT_ERRORS = {"Exception", "A2AClientError", "A2AClientJSONRPCError"}
-_IMPLIED_STATES = {"requires_input": "input-required", "requires_auth": "auth-required"}
 
 
 @RULE.on(cst.Call)
@@ -69,10 +74,11 @@ def status_update(node: cst.Call, file: File) -> str | None:
     method = file.facts.sdk_method(node)
     if not method or method.owner != "TaskUpdater":
         return None
-    if method.name not in {"update_status", *_IMPLIED_STATES}:
+    implied = implied_state(file.facts, node)
+    if method.name != "update_status" and not implied:
         return None
     arguments = call_arguments(file, node)
-    state = _IMPLIED_STATES.get(method.name) or arguments["state"]
+    state = implied or arguments["state"]
     note_lost_flag(file, node, arguments.drop("final"), state)
     arguments.fit(list(NEW["TaskUpdater"].methods[method.name].parameters))
     return arguments.render()

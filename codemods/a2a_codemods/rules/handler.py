@@ -2,13 +2,13 @@ from collections import defaultdict
 
 import libcst as cst
 
-from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.servers import constructed
 from a2a_codemods.analysis.syntax import argument, is_name, path_of, text_of, walk
-from a2a_codemods.analysis.uses import is_mutated, is_written
+from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import NONE, Function, Method, pick
 from a2a_codemods.idioms.calls import call_arguments, survey_servers
 from a2a_codemods.idioms.motion import is_available, is_repeatable
+from a2a_codemods.idioms.mutations import in_place_changes
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
@@ -46,6 +46,7 @@ RULE = Rule(
 
 _ALWAYS_ALLOWED = {"on_message_send", "on_get_task", "on_cancel_task"}
 _EXTENDED_FLAGS = ("supports_authenticated_extended_card", "supportsAuthenticatedExtendedCard")
+_STORE = "InMemoryTaskStore"
 _FROM_THE_APP = ("agent_card", "extended_agent_card", "extended_card_modifier")
 
 
@@ -238,22 +239,20 @@ def grpc_handler(node: cst.Call, file: File) -> str | None:
 @RULE.on(cst.Call)
 def task_store(node: cst.Call, file: File) -> str | None:
     """The built-in store now hands out copies, so changes to a fetched task would be lost."""
-    if (
-        file.facts.symbol(node.func) == "InMemoryTaskStore"
-        and not node.args
-        and file.job.derive(_changes_stored_tasks)
-    ):
-        return f"{file.code(node.func)}(use_copying=False)"
-    return None
+    facts = file.facts
+    is_base_init = facts.sdk_method(node) == Method(_STORE, "__init__")
+    if not is_base_init and constructed(facts, node) != _STORE:
+        return None
+    arguments = Arguments(file, node, [])
+    is_seen = facts.symbol(node.func) != _STORE or file.job.derive(_uses_a_store)
+    if not is_seen or "use_copying" in arguments:
+        return None
+    if not any(map(changes.is_message, file.job.derive(in_place_changes).classes)):
+        return None
+    arguments.put("use_copying", "False")
+    return arguments.render()
 
 
-def _changes_stored_tasks(job: Job) -> bool:
-    facts = job.facts
+def _uses_a_store(job: Job) -> bool:
     methods = (method for _, type_ in job.typed() for method in pick(type_, Method))
-    uses_store = any(method.owner.endswith("TaskStore") for method in methods)
-    return uses_store and any(
-        (access := field_access(facts, node))
-        and access.on_message
-        and (is_written(facts, node) or is_mutated(facts, node))
-        for node in facts.everywhere(cst.Attribute)
-    )
+    return any(method.owner.endswith("TaskStore") for method in methods)

@@ -44,6 +44,8 @@ RULE = Rule(
     """,
 )
 
+_EVENTS_ARE_PUSHED = "webhooks now receive each 1.0 event, not the whole 0.3 task"
+
 
 def _text_message(file: File, given: dict[str, str]) -> str:
     role = given.get("role") or f"{file.sdk('Role')}.ROLE_USER"
@@ -199,19 +201,36 @@ def removed_constant(node: cst.BaseExpression, file: File) -> str | None:
     return file.text(value)
 
 
-@RULE.on(cst.Call)
-def push_sender(node: cst.Call, file: File) -> str | None:
-    if file.facts.symbol(node.func) != "BasePushNotificationSender":
+@RULE.on(cst.Name, cst.Attribute)
+def push_sender(node: cst.BaseExpression, file: File) -> str | None:
+    """The class, where it is called or stored. A variable that holds it may hold another too."""
+    facts, index = file.facts, file.index
+    if facts.symbol(node) != "BasePushNotificationSender" or not names_it_directly(file, node):
+        return None
+    parent = index.parent(node)
+    if index.field(parent) == "bases":
+        if "_dispatch_notification" in facts.scopes[index.parent(parent)].names:
+            file.manual(node, "`_dispatch_notification` now takes (event, push_info, task_id)")
+        file.differs(node, _EVENTS_ARE_PUSHED)
+        return None
+    if index.in_annotation(node):
+        form = index.enclosing(node, cst.Subscript)
+        if form and is_name(form.value, "type", "Type"):
+            file.differs(node, _EVENTS_ARE_PUSHED)
+        return None
+    is_made = index.field(node) == "func" or use_of(facts, node) is Use.PASSED_ON
+    is_tested = facts.calls(index.enclosing(node, cst.Call), "isinstance", "issubclass", "type")
+    if not is_made or is_tested or isinstance(parent, cst.ImportAlias):
         return None
     if not (file.job.serve_0_3 and file.job.derive(_sets_webhooks)):
-        file.differs(node, "webhooks now receive each 1.0 event, not the whole 0.3 task")
+        file.differs(node, _EVENTS_ARE_PUSHED)
         return None
     file.differs(
         node,
         "every webhook, a 1.0 caller's too, gets the 0.3 task after each event, "
         "with only the history that this process has sent",
     )
-    return call_arguments(file, node).render(file.support("WholeTaskSender"))
+    return file.support("WholeTaskSender")
 
 
 @RULE.on(cst.Call)

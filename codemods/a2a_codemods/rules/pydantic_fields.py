@@ -3,7 +3,8 @@ import libcst as cst
 from a2a_codemods.analysis.annotations import literal_choices
 from a2a_codemods.analysis.calls import TYPE_ADAPTERS
 from a2a_codemods.analysis.records import is_pydantic, record_fields
-from a2a_codemods.analysis.syntax import argument, keyed_values, method_name, path_of, text_of
+from a2a_codemods.analysis.servers import DEPENDS, is_endpoint
+from a2a_codemods.analysis.syntax import argument, keyed_values, path_of, text_of
 from a2a_codemods.analysis.values import Class, boxes, pick, sdk_names, union
 from a2a_codemods.idioms.enums import int_enum, is_ambiguous
 from a2a_codemods.idioms.old_json import is_convertible
@@ -38,7 +39,6 @@ RULE = Rule(
     """,
 )
 
-_ROUTE_DECORATORS = {"get", "post", "put", "patch", "delete", "api_route"}
 _MODEL_MAKERS = ("pydantic.create_model", "pydantic.main.create_model")
 
 
@@ -50,7 +50,12 @@ def is_validated(file: File, annotation: cst.Annotation) -> bool:
             return False
         return is_pydantic(facts, cls)
     function = file.index.enclosing(owner, cst.FunctionDef)
-    return function is not None and (_is_route(function) or is_in_validated_call(file, annotation))
+    if not function or not is_endpoint(facts, function):
+        return is_in_validated_call(file, annotation)
+    if owner is function:
+        # What a dependency gives is not validated, there or where it is taken.
+        return bool(function.decorators)
+    return not any(file.index.named(owner, name) for name in DEPENDS)
 
 
 def is_in_validated_call(file: File, annotation: cst.Annotation) -> bool:
@@ -61,14 +66,6 @@ def is_in_validated_call(file: File, annotation: cst.Annotation) -> bool:
             checks_result = "validate_return" in keyed_values(decorator)
             return checks_result or file.index.field(annotation) != "returns"
     return False
-
-
-def _is_route(function: cst.FunctionDef) -> bool:
-    return any(
-        method_name(d.decorator) in _ROUTE_DECORATORS
-        and (text_of(argument(cst.ensure_type(d.decorator, cst.Call), 0)) or "").startswith("/")
-        for d in function.decorators
-    )
 
 
 def _is_reached(file: File, annotation: cst.Annotation) -> bool:
@@ -200,8 +197,12 @@ def field_type(node: cst.BaseExpression, file: File) -> str | None:
     if not annotation and _bounds_a_field(file, node):
         file.differs(node, "to be dumped, a model with this variable needs its type argument")
     function = file.index.enclosing(node, cst.FunctionDef)
-    is_parameter = annotation and isinstance(file.index.parent(annotation), cst.Param)
-    if is_parameter and function and _is_route(function) and not _is_model_argument(file, node):
+    parameter = file.index.parent(annotation) if annotation else None
+    is_body = function and is_endpoint(facts, function) and not _is_model_argument(file, node)
+    if annotation and isinstance(parameter, cst.Param) and is_body:
         file.differs(node, "this endpoint still takes 0.3 JSON; callers on 1.0 send another shape")
-        return f"{code[:-1]}, {file.imported('fastapi', 'Body')}()]"
+        if parameter.default and file.index.named(parameter.default, "Body"):
+            file.manual(node, "move `Body(...)` into `Annotated`, or FastAPI drops `V03Json`")
+        elif not file.index.named(annotation, "Body"):
+            return f"{code[:-1]}, {file.imported('fastapi', 'Body')}()]"
     return code

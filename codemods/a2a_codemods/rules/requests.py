@@ -258,7 +258,7 @@ def read(node: cst.Attribute, file: File) -> str | None:
         return file.raw(node)
     if access.is_of("MessageSendConfiguration", "blocking"):
         if not is_name(compared_with(file.facts, node), "False") and _may_be_unset(file, node):
-            file.differs(node, "an unset `blocking` now reads as True, which is what it meant")
+            file.differs(node, "an unset `blocking` now reads as True, so those callers wait")
         return f"not {file.operand(node.value)}.return_immediately"
     if access.is_of("PushNotificationAuthenticationInfo", "schemes"):
         return f"[{file.operand(node.value)}.scheme]"

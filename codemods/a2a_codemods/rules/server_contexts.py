@@ -111,28 +111,49 @@ def built_context(node: cst.Return, file: File) -> str | None:
     build = file.index.scope(node)
     if not node.value or not isinstance(build, cst.FunctionDef):
         return None
-    if not _builds_http_context(file, build) or _keeps_headers(file, build, node.value):
+    if not _builds_http_context(file, build):
         return None
-    request = parameters_of(build)[1].name.value
-    return (
-        f"return {file.call(file.support('with_version_header'), file.code(node.value), request)}"
-    )
+    code = plain = file.code(node.value)
+    if not _keeps_headers(file, build, node.value):
+        request = parameters_of(build)[1].name.value
+        code = file.call(file.support("with_version_header"), code, request)
+    if _sets_request_id(file.facts, build) and _can_keep_request_id(file, build):
+        code = file.call(file.support("keeping_request_id"), code)
+    return None if code == plain else f"return {code}"
 
 
 @RULE.on(cst.FunctionDef, anywhere=True)
 def overwritten_key(node: cst.FunctionDef, file: File) -> None:
-    if not _builds_http_context(file, node):
-        return
-    facts = file.facts
-    places = _request_id_keys(facts, node)
-    for call in file.index.find(node, cst.Call):
+    for place in _sets_request_id(file.facts, node) if _builds_http_context(file, node) else ():
+        problem = 'the SDK now puts the JSON-RPC id in `state["request_id"]`'
+        if _can_keep_request_id(file, node):
+            problem = "the SDK takes this `request_id` for the call's id if a 1.0 stream crashes"
+        file.differs(place, f"{problem}; use another key")
+
+
+def _sets_request_id(facts: Facts, build: cst.FunctionDef) -> list[cst.CSTNode]:
+    places = _request_id_keys(facts, build)
+    for call in facts.index.find(build, cst.Call):
         helpers = pick(facts.type_of(call.func), Function)
         if any(_request_id_keys(facts, helper.scope.node) for helper in helpers):
             places.append(call)
-    for place in places:
-        file.differs(
-            place, 'the SDK now puts the JSON-RPC id in `state["request_id"]`; use another key'
-        )
+    return places
+
+
+def _can_keep_request_id(file: File, build: cst.FunctionDef) -> bool:
+    """Whether no other function that handles a context's state sets that key as well."""
+    facts, index = file.facts, file.index
+    names = (name for m in facts.modules.values() for name in index.named(m.tree, "state"))
+    users = {
+        index.scope(read)
+        for read in map(index.parent, names)
+        if isinstance(read, cst.Attribute) and _CONTEXT in facts.classes(read.value)
+    }
+    return not any(
+        not isinstance(index.parent(key), cst.DictElement)
+        for function in users - {build}
+        for key in _request_id_keys(facts, function)
+    )
 
 
 def _request_id_keys(facts: Facts, function: cst.CSTNode) -> list[cst.CSTNode]:

@@ -3,11 +3,18 @@ import libcst as cst
 from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.calls import signature_of
 from a2a_codemods.analysis.facts import Facts
-from a2a_codemods.analysis.origins import assigned_value, is_dict_literal, last_store, written_dict
+from a2a_codemods.analysis.origins import (
+    assigned_value,
+    is_dict_literal,
+    last_store,
+    sole_use_value,
+    written_dict,
+)
 from a2a_codemods.analysis.servers import constructed
 from a2a_codemods.analysis.syntax import is_name, key_of, keyed_values, text_of
 from a2a_codemods.idioms.calls import call_arguments
 from a2a_codemods.idioms.client_results import result_wrapper
+from a2a_codemods.idioms.finality import implied_state, note_lost_flag
 from a2a_codemods.rewrite.arguments import Arguments, dict_entries
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -146,8 +153,41 @@ def positions(node: cst.Call, file: File) -> None:
         return
     old, new = _parameters(file.facts, node)
     were = [changes.new_field_name(file.facts.symbol(node.func), name) for name in old]
+    if written := _written_positions(file.facts, node):
+        were = [name for name in were[: len(written.elements)] if name != "final"]
     if were != new[: len(were)]:
         file.manual(node, f"the parameters have moved; it takes ({', '.join(new)})")
+
+
+def _written_positions(facts: Facts, call: cst.Call) -> cst.Tuple | cst.List | None:
+    """The display that gives a call all its positional arguments, and serves nothing else."""
+    given = [arg for arg in call.args if not arg.keyword and arg.star != "**"]
+    if len(given) != 1 or given[0].star != "*":
+        return None
+    value = sole_use_value(facts, given[0].value)
+    if not isinstance(value, cst.Tuple | cst.List):
+        return None
+    return value if all(type(element) is cst.Element for element in value.elements) else None
+
+
+@RULE.on(cst.Tuple, cst.List)
+def spread_flag(node: cst.Tuple | cst.List, file: File) -> cst.CSTNode | None:
+    """Take `final` out of the arguments that are spread into an updater's call."""
+    call = file.job.derive(_spread_displays).get(node)
+    old = _parameters(file.facts, call)[0] if call else []
+    if not call or "final" not in old[1 : len(node.elements)]:
+        return None
+    position, values = old.index("final"), [element.value for element in node.elements]
+    note_lost_flag(file, call, values[position], implied_state(file.facts, call) or values[0])
+    rewritten = file.with_children_rewritten(node)
+    kept = [each for n, each in enumerate(rewritten.elements) if n != position]
+    kept[-1] = kept[-1].with_changes(comma=node.elements[-1].comma)
+    return rewritten.with_changes(elements=kept)
+
+
+def _spread_displays(job: Job) -> dict[cst.CSTNode, cst.Call]:
+    calls = (c for c in job.facts.everywhere(cst.Call) if c.args and c.args[0].star == "*")
+    return {written: call for call in calls if (written := _written_positions(job.facts, call))}
 
 
 @RULE.on(cst.Call)

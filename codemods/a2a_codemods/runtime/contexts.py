@@ -1,4 +1,5 @@
 import copy
+from typing import Any
 
 from a2a.server.agent_execution import RequestContext
 from a2a.server.context import ServerCallContext
@@ -13,6 +14,19 @@ def with_version_header(context: ServerCallContext, request: Request) -> ServerC
         headers = {**headers, "a2a-version": request.headers["a2a-version"]}
         context = copy.copy(context)
         context.state = {**context.state, "headers": headers}
+    return context
+
+
+class _OwnRequestId(dict[str, Any]):
+    def __setitem__(self, key: str, value: Any) -> None:
+        if key != "request_id" or key not in self:
+            super().__setitem__(key, value)
+
+
+def keeping_request_id(context: ServerCallContext) -> ServerCallContext:
+    """The context, with a `state["request_id"]` that the SDK cannot set to the JSON-RPC id."""
+    context = copy.copy(context)
+    context.state = _OwnRequestId(context.state)
     return context
 
 

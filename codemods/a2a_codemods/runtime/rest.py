@@ -6,7 +6,7 @@ from typing import Any
 from a2a.utils.errors import A2A_REASON_TO_ERROR, JSON_RPC_ERROR_CODE_MAP, InternalError
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import Match, Mount, Route
 
 from a2a_codemods.runtime.endpoints import _with_body
 from a2a_codemods.runtime.errors import _v03_http_status
@@ -15,9 +15,27 @@ from a2a_codemods.runtime.wire import v03_code, v03_wording
 _Endpoint = Callable[[Request], Awaitable[Response]]
 
 
+class _VersionedRoute(Route):
+    """Takes only requests that name their A2A version, so it hides no route of the app's own."""
+
+    def matches(self, scope: Any) -> tuple[Match, Any]:
+        is_a2a = any(name == b"a2a-version" for name, _ in scope.get("headers", ()))
+        return super().matches(scope) if is_a2a else (Match.NONE, {})
+
+
 def without_tenants(routes: Iterable[Any]) -> list[Any]:
-    """REST routes without the SDK's `/{tenant}` mount, which hides any route added after it."""
-    return [route for route in routes if not isinstance(route, Mount)]
+    """REST routes that hide none added after them, as `/{tenant}` and 1.0's `/tasks` would."""
+    return [
+        _VersionedRoute(route.path, route.endpoint, methods=route.methods)
+        if "/tasks" in route.path and not _is_v03(route)
+        else route
+        for route in routes
+        if not isinstance(route, Mount)
+    ]
+
+
+def _is_v03(route: Route) -> bool:
+    return "v0_3" in getattr(route.endpoint, "func", route.endpoint).__module__
 
 
 def with_v03_manners(routes: Iterable[Any]) -> list[Any]:
@@ -27,7 +45,7 @@ def with_v03_manners(routes: Iterable[Any]) -> list[Any]:
     """
     return [
         Route(route.path, _as_in_v03(route.endpoint), methods=route.methods)
-        if "v0_3" in getattr(route.endpoint, "func", route.endpoint).__module__
+        if _is_v03(route)
         else route
         for route in without_tenants(routes)
     ]
