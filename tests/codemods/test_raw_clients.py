@@ -17,6 +17,7 @@ from a2a_translator import vocabulary
 FOLDER = Path(__file__).with_name("programs") / "by_hand"
 PROGRAMS = sorted(path.parent for path in FOLDER.glob("*/main.py"))
 SEND = '{"jsonrpc": "2.0", "method": "message/send", "params": {"message": {"parts": [PART]}}}'
+REST_SEND = '{"message": {"content": [{"text": "x"}]}, "configuration": {}}'
 STREAM = SEND.replace("send", "stream")
 
 
@@ -52,6 +53,54 @@ def test_a_client_that_is_left_keeps_its_card_reads():
         'return other["method"] == "message/send"',
     ).code
     assert 'card["url"]' in code and "/agent.json" in code
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        'httpx.get("http://chores/api/v1/tasks/7")',
+        'httpx.get(f"{url}/v1/tasks/7").json()["assignee"]',
+        'httpx.post(f"{url}/v1/tasks/7:{other}")',
+        'other.add_api_route("/v1/tasks/{id}", print)',
+    ],
+)
+def test_a_rest_client_with_a_route_in_doubt_is_left(other):
+    code = migrate(f'httpx.post(f"{{url}}/v1/message:send", json={REST_SEND})', other).code
+    assert other in code and "/v1/message:send" in code and "still speaks 0.3" in code
+
+
+def test_a_helper_that_is_also_given_a_computed_route_is_left():
+    code = migrate(
+        "def call(path, body=None): return httpx.post(url + path, json=body)",
+        f'call("/v1/message:send", {REST_SEND})',
+        'call("/v1/%s/%s" % other)',
+    ).code
+    assert "/v1/message:send" in code and "still speaks 0.3" in code
+
+
+def test_clients_of_a_hand_written_server_are_marked_once():
+    send = f'httpx.post("/v1/message:send", json={REST_SEND})'
+    code = migrate('@other.post("/v1/message:send")', "def serve(): ...", send, send).code
+    assert code.count(send) == 2
+    assert code.count("still speaks 0.3") == code.count("serves only 0.3") == 1
+
+
+def test_a_reply_that_is_parsed_into_objects_leaves_the_client():
+    code = migrate(f"json.loads(httpx.post(url, json={SEND}).text, object_hook=other)").code
+    assert SEND in code and "still speaks 0.3" in code
+
+
+def test_a_method_that_is_sent_through_an_alias_is_followed():
+    code = migrate("post = other.post", f"post(url, json={SEND})").code
+    assert '"SendMessage"' in code and "TODO" not in code
+
+
+def test_an_event_hook_that_parses_a_body_is_marked():
+    code = migrate(
+        'other.event_hooks["response"] = [lambda reply: reply.json()["error"]]',
+        f"other.post(url, json={SEND})",
+    ).code
+    assert "http-hooks" in code
 
 
 def test_another_service_with_tasks_is_left_alone():

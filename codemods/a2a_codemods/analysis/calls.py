@@ -166,6 +166,8 @@ class Calls:
             case Envelope(name):
                 return only(Envelope(name))
             case SdkName() | Method():
+                if callee.name in ("A2ARESTFastAPIApplication", "RestTransport"):
+                    wire.note_rest(self.facts)
                 return self._sdk_call(callee, call)
             case External(dotted):
                 return self._external_call(dotted, call)

@@ -318,8 +318,8 @@ class Library:
         if owner >= STR and name in _STRING_METHODS:
             found.append(STR | set(pick(owner, Text)))
         if owner >= STR and name == "join":
-            pieces = pick(self.facts.iterate(self.facts.type_of(key)), Wire)
-            found.append(frozenset(piece for piece in pieces if piece.encoded))
+            pieces = self.facts.iterate(self.facts.type_of(key))
+            found.append(only(*pick(pieces, Text), *(v for v in pick(pieces, Wire) if v.encoded)))
         if owner >= STR and name in ("split", "splitlines"):
             found.append(self.facts.box("list", call, STR))
         if name == "create_future":

@@ -136,6 +136,8 @@ class Members:
             return STR if name in ("value", "name") else UNKNOWN
         if owner in ("A2AClientError", "A2AClientJSONRPCError") and name == "error":
             return only(Sdk("JSONRPCError"))
+        if owner == "BaseClient" and name == "_transport":
+            return only(Sdk("ClientTransport"))
         if owner == "EventQueue" and name == "queue":
             return sdk_type(self.facts, f"Queue[{symbol.methods['dequeue_event'].returns}]")
         if owner == "Part" and name not in symbol.fields and not name.startswith("model_"):

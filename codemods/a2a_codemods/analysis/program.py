@@ -43,6 +43,7 @@ from a2a_codemods.sdk import changes
 # A module that says one of these is read even if no A2A value is seen to reach it.
 _TELLING = re.compile(
     r"\.status\.(?:state|message)\b|\.root\.(?:text|data|file|kind)\b"
+    r"|/v1/tasks/|jsonrpc[\"']?(?:=|: ?)[\"']2[^}]{0,120}\bmethod[\"'=]"
     r"|\.kind\b.*(?:status|artifact)-update"
     r"|\.state (?:==|!=|in|not in) [(\[{]?[\"'](?:submitted|working|completed|failed|\w+-required)"
 )

@@ -13,6 +13,7 @@ import libcst as cst
 from msgspec.structs import replace
 
 from a2a_codemods.analysis.facts import Facts, Request
+from a2a_codemods.analysis.origins import assigned_value
 from a2a_codemods.analysis.syntax import (
     argument,
     entries_of,
@@ -62,21 +63,22 @@ _ROUTES = {
     for op in vocabulary.OPERATIONS
     if op.old_route
 }
-_UNMISTAKABLE_ROUTE = re.compile(r"/v1/message:(send|stream)")
+_UNMISTAKABLE_ROUTE = re.compile(r"/v1/message:(send|stream|\{\}|%s|$)")
+COMPUTED_ACTION = re.compile(r"/v1/(message|tasks/[^/:]*):(\{\}|%s)?$")
 # A route may be written in two pieces: a URL that ends in its /v1, and the rest.
-_VERSION_PREFIX = re.compile(r"/v1/?(\{\})?$")
+_VERSION_PREFIX = re.compile(r"(^|/)v1([/:]?(\{\}|%s))*/?$")
 _BARE_ROUTE = re.compile(r"(?:^|[/}])((?:message:|tasks/).*)")
 # The method of a request that is written as JSON text.
 _WRITTEN_METHOD = re.compile(r'"method\\?"\s*:\s*\\?"([\w/]+)')
 _OTHER_METHOD = re.compile(r"tasks/(?!get|cancel|list|send|push|(re)?subscribe)[a-z]\w*")
 _SIGN_OF_A2A = re.compile(r"(?i)a2a|message[/:]s|tasks/(resub|push)|agent.?card|artifact|contextId")
-_SENDS = frozenset({vocabulary.SEND, vocabulary.STREAM})
+SENDS = frozenset({vocabulary.SEND, vocabulary.STREAM})
 _FAMILIES = {
-    "message/": _SENDS,
+    "message/": SENDS,
     "tasks/": MCP_TOO,
     "tasks/pushNotificationConfig/": vocabulary.PUSH_OPERATIONS,
 }
-_BODIES = ("json", "content", "data", "body")
+BODIES = ("json", "content", "data", "body")
 _SPEAKS_REST = ("wire", "speaks REST")
 _REST_ERRORS = ("wire", "REST errors")
 
@@ -106,7 +108,9 @@ _REST_MEMBERS = {
 
 def string(facts: Facts, node: cst.SimpleString | cst.FormattedString, value: str) -> Type:
     """The type of a string literal: a `Text` if it names a 0.3 method, route or the card."""
-    if "/" not in value and "message:" not in value:
+    if value == vocabulary.REST:
+        note_rest(facts)
+    if "/" not in value and "message:" not in value and value != "v1":
         return STR
     if OLD_METHODS.get(value) in MCP_TOO and _has_other_task_methods(facts, node):
         return STR
@@ -114,14 +118,18 @@ def string(facts: Facts, node: cst.SimpleString | cst.FormattedString, value: st
     if written and written[1] in OLD_METHODS and not isinstance(facts.index.parent(node), cst.Expr):
         return STR | {Text(node, written[1])}
     bare = bare_route_of(value)
-    if _UNMISTAKABLE_ROUTE.search(value) or (bare in _SENDS and not _names_1_0(facts, node)):
-        facts.write(*_SPEAKS_REST, STR)
-    # Many APIs have a /v1/tasks. It is A2A's only in a project that sends A2A messages.
+    if _UNMISTAKABLE_ROUTE.search(value) or (bare in SENDS and not _names_1_0(facts, node)):
+        note_rest(facts)
+    # Many APIs have a /v1/tasks. It is A2A's only in a project that speaks A2A on REST.
     is_shaped = bare or is_version_prefix(value) or ("/v1/" in value and route_of(value))
     is_route = is_shaped and facts.read(*_SPEAKS_REST)
     if is_route or methods_named(value) or value.endswith(CARD_PATHS):
         return STR | {Text(node, value)}
     return STR
+
+
+def note_rest(facts: Facts) -> None:
+    facts.write(*_SPEAKS_REST, STR)
 
 
 def _has_other_task_methods(facts: Facts, node: cst.CSTNode) -> bool:
@@ -138,10 +146,12 @@ def methods_named(text: str) -> frozenset[Operation]:
     """The operation that a 0.3 method name is, or those that the start of one may become."""
     if text in OLD_METHODS:
         return frozenset({OLD_METHODS[text]})
-    return _FAMILIES.get(text.removesuffix(HOLE), frozenset())
+    return _FAMILIES.get(text.removesuffix(HOLE).removesuffix("%s"), frozenset())
 
 
 def route_of(url: str) -> Operation | None:
+    if found := COMPUTED_ACTION.search(url):
+        return vocabulary.SEND if found[1] == "message" else vocabulary.CANCEL_TASK
     return next((op for op, route in _ROUTES.items() if route.search(url)), None)
 
 
@@ -163,7 +173,7 @@ def _split_routes(facts: Facts, call: cst.Call, urls: list[str], body: Type) -> 
     # 1.0 has these routes too, but calls a message's content `parts`.
     if "parts" in keys or (routes and _names_1_0(facts, call)):
         return set()
-    is_old = any(map(is_version_prefix, urls)) or (routes & _SENDS and "content" in keys)
+    is_old = any(map(is_version_prefix, urls)) or (routes & SENDS and "content" in keys)
     return routes if is_old else set()
 
 
@@ -175,7 +185,11 @@ def _names_1_0(facts: Facts, node: cst.CSTNode) -> bool:
 
 
 def sender_name(facts: Facts, call: cst.Call) -> str:
-    return method_name(call) or facts.external(call.func).rpartition(".")[2]
+    if name := method_name(call) or facts.external(call.func).rpartition(".")[2]:
+        return name
+    # `post = http.post`
+    function = assigned_value(facts, call.func) if argument(call, None, "json") else None
+    return function.attr.value if isinstance(function, cst.Attribute) else ""
 
 
 def send(facts: Facts, call: cst.Call) -> Type:
@@ -194,12 +208,12 @@ def send(facts: Facts, call: cst.Call) -> Type:
     url = facts.type_of(argument(call, position, "url"))
     body = union(
         facts.type_of(argument(call, position + 1 if name == "data" else None, name))
-        for name in _BODIES
+        for name in BODIES
     )
-    body |= union(facts.read(box, name) for box in spread_into(facts, call) for name in _BODIES)
+    body |= union(facts.read(box, name) for box in spread_into(facts, call) for name in BODIES)
     body |= union(facts.read(box, ITEMS) for box in pick(body, Box) if box.kind == "json")
     names = union(_method_names(facts, box) for box in boxes(body, "dict", "parsed"))
-    names |= union(_written_methods(facts, argument(call, None, name)) for name in _BODIES)
+    names |= union(_written_methods(facts, argument(call, None, name)) for name in BODIES)
     names |= _dumped_method_names(facts, argument(call, None, "json"))
     urls = [text.value for text in pick(url, Text)]
     whole_routes = {route for text in urls if (route := route_of(text))}
@@ -265,7 +279,7 @@ def spread_into(facts: Facts, call: cst.Call) -> list[Box]:
 def has_text_body(facts: Facts, call: cst.Call) -> bool:
     """Whether a request's body is text by the time that it is given."""
     position = _URL_POSITIONS[sender_name(facts, call)] + 1
-    return any(argument(call, position, name) for name in _BODIES if name != "json")
+    return any(argument(call, position, name) for name in BODIES if name != "json")
 
 
 def callers(facts: Facts, function: cst.CSTNode) -> list[cst.Call]:

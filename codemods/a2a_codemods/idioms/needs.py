@@ -36,7 +36,10 @@ def needs_a_value(job: Job, node: cst.CSTNode, seen: frozenset[cst.CSTNode] = fr
     seen |= {node}
     reads, start = _next_reads(job, outer)
     uses = {read: use_of(facts, read) for read in reads}
-    if Use.NONE_TESTED in uses.values():
+    # An empty message is true, so any test tells it from None.
+    if any(
+        use is Use.NONE_TESTED or (use in _TESTS and facts.classes(node)) for use in uses.values()
+    ):
         return False
     if isinstance(outer, cst.IfExp) and [] in (items_of(outer.body), items_of(outer.orelse)):
         return True

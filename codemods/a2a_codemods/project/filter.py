@@ -10,7 +10,7 @@ _SDK_IMPORT = re.compile(r"(?:from|import)[ \t]+(?:[\w., \t]*,[ \t]*)?a2a\b(?![\
 _MARKERS = (
     *("message/send", "message/stream", "tasks/get", "tasks/cancel", "tasks/resubscribe"),
     *("tasks/pushNotificationConfig", ".well-known/agent", "X-A2A-Extensions"),
-    *("message:send", "message:stream", '"message/{', "'message/{"),
+    *("message:send", "message:stream", "/v1/message:", '"message/{', "'message/{"),
     *('"a2a.', "'a2a.", TODO),
 )
 # Every file is searched, and the lack of one of these rules out several markers at once.

@@ -50,6 +50,8 @@ class Plan:
         self.facts = job.facts
         self.edits: dict[cst.CSTNode, Edit] = {}
         self.obstacles: dict[Client, str] = {}
+        # The obstacles that hold back clients all over the project.
+        self.common_causes: set[str] = set()
         self.notes: dict[cst.CSTNode, list[tuple[Client, str]]] = defaultdict(list)
         self._clients: dict[cst.CSTNode, set[Client]] = defaultdict(set)
         self._edited: set[Client] = set()

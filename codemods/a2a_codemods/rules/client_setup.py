@@ -19,7 +19,7 @@ from a2a_codemods.analysis.syntax import (
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import Box, pick
 from a2a_codemods.idioms.calls import call_arguments, stays_on_0_3
-from a2a_codemods.idioms.card_versions import note_cardless_client
+from a2a_codemods.idioms.card_versions import allow_for_earlier_versions, note_cardless_client
 from a2a_codemods.idioms.motion import is_available, is_repeatable
 from a2a_codemods.rewrite.arguments import Arguments, Entries
 from a2a_codemods.rewrite.file import File
@@ -220,6 +220,7 @@ def factory_method(node: cst.Call, file: File) -> str | None:
     ]
     if added := _as_interceptors(file, inherited + settings):
         arguments.put("interceptors", _joined(file, arguments["interceptors"], added))
+    allow_for_earlier_versions(file, arguments)
     if method.name == "create":
         arguments.fit(list(NEW["ClientFactory"].methods["create"].parameters))
         return arguments.render()

@@ -10,7 +10,7 @@ from a2a_codemods.analysis.syntax import (
     text_of,
 )
 from a2a_codemods.analysis.uses import is_mutated, is_written
-from a2a_codemods.analysis.values import Box, boxes, has, sdk_names
+from a2a_codemods.analysis.values import NONE, Box, boxes, has, sdk_names
 from a2a_codemods.idioms.fields import assigned_field, holds_repeated, is_message_item
 from a2a_codemods.idioms.locations import is_copied, location_of, shared_by, spelling
 from a2a_codemods.idioms.losses import is_struct_slot
@@ -62,7 +62,8 @@ def rebind(node: cst.BaseSmallStatement, file: File) -> str | None:
         if isinstance(original, cst.Subscript) and is_changed:
             is_shared |= _was_just_made(file, original)
         if is_shared and location and can_rebind:
-            lines.append(f"{path} = {location}")
+            is_optional = file.facts.type_of(original) >= NONE
+            lines.append(f"{path} = {location}" + f" if {path} else None" * is_optional)
             file.settled.add(original)
         elif is_shared and isinstance(original, cst.Name):
             file.differs(node, _LOST.format(path))

@@ -198,7 +198,7 @@ def field_type(node: cst.BaseExpression, file: File) -> str | None:
         file.differs(node, "to be dumped, a model with this variable needs its type argument")
     function = file.index.enclosing(node, cst.FunctionDef)
     parameter = file.index.parent(annotation) if annotation else None
-    is_body = function and is_endpoint(facts, function) and not _is_model_argument(file, node)
+    is_body = function and is_endpoint(file.facts, function) and not _is_model_argument(file, node)
     if annotation and isinstance(parameter, cst.Param) and is_body:
         file.differs(node, "this endpoint still takes 0.3 JSON; callers on 1.0 send another shape")
         if parameter.default and file.index.named(parameter.default, "Body"):

@@ -6,9 +6,9 @@ from a2a_codemods.analysis.syntax import find, items_of, parameters_of
 from a2a_codemods.analysis.values import Function, Instance, Method, Scope, pick
 from a2a_codemods.idioms.calls import TIGHT_EQUAL
 from a2a_codemods.idioms.old_json import is_extensible
+from a2a_codemods.idioms.transports import has_rest_client
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
-from a2a_codemods.rules.errors import has_rest_client
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
 

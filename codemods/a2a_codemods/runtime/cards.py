@@ -1,3 +1,4 @@
+import copy
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -26,6 +27,24 @@ def require_fields(card: AgentCard) -> None:
     if not has_all or not card.HasField("capabilities"):
         # The resolver reports this as it does any other card that is not valid.
         raise ParseError("a card needs a name, a version, a URL and capabilities")
+
+
+def at_least_v03(card: AgentCard) -> AgentCard:
+    """The card, or a copy with 0.3 in the place of an earlier version."""
+    if isinstance(card, AgentCard) and any(map(_is_before_v03, card.supported_interfaces)):
+        card = copy.deepcopy(card)
+        raise_to_v03(card)
+    return card
+
+
+def raise_to_v03(card: AgentCard) -> None:
+    """List 0.3 in the place of an earlier version, which the factory would take to be 1.0."""
+    for interface in filter(_is_before_v03, card.supported_interfaces):
+        interface.protocol_version = "0.3"
+
+
+def _is_before_v03(interface: AgentInterface) -> bool:
+    return interface.protocol_version.split(".")[:2] in (["0", "1"], ["0", "2"])
 
 
 def additional_interfaces(card: AgentCard) -> list[AgentInterface]:
