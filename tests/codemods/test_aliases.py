@@ -15,6 +15,13 @@ class Holder:
     def find(self):
         return self.messages["a"]
 
+class Draft:
+    def __init__(self, message):
+        self.message = message
+
+    def clear(self):
+        self.message.parts.clear()
+
 def f(a: Task, b: Task, m: Message, ms: list[Message], s: TaskStatus, h: Holder, send):
     """
 
@@ -35,6 +42,8 @@ def is_marked(code):
         "t = Task(history=[each for each in ms]); ms[0].task_id = 't'",
         "t = Task(history=ms[-1:]); ms[0].task_id = 't'",
         "a.history.append(h.find()); h.find().task_id = 't'",
+        "d = Draft(m); a.history.append(m); d.clear()",
+        "return Task(history=[m]), Draft(m)",
         "kept = Holder(s, {}); s.message = m",
         "a.status.message = m if ms else None; m.task_id = 't'",
         "t = a.model_copy(update={'status': s}); s.message = m",
@@ -53,6 +62,7 @@ def test_a_change_that_misses_a_copy_is_marked(code):
         "send(Task(status=a.status)); a.status.message = m",
         "b.status = a.status; a.status = s",
         "a.history.append(m); m.task_id = 't'",
+        "a.history.append(m); return Draft(m)",
         "a.history = a.history[-2:]; a.history[0].task_id = 't'",
         "t = a.model_copy(update={'history': []}); t.history.append(m)",
         "t = a.model_copy(deep=True); a.history.append(m)",

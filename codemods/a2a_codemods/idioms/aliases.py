@@ -13,8 +13,9 @@ from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.origins import assigned_value, reaching_stores
 from a2a_codemods.analysis.syntax import argument, base_of, is_name, method_name, receiver
-from a2a_codemods.analysis.uses import Use, is_written, use_of
+from a2a_codemods.analysis.uses import Use, is_written, outermost, use_of
 from a2a_codemods.analysis.values import Box, Function, Json, Mock, has, pick, sdk_names
+from a2a_codemods.idioms.fields import holds_repeated
 from a2a_codemods.idioms.mutations import home_of, in_place_changes
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -33,6 +34,7 @@ _PASS_ITEMS_ON = (
     "enumerate",
     "zip",
 )
+CONTAINERS = (cst.Element, cst.Tuple, cst.List, cst.DictElement, cst.Dict)
 _GIVE_ITEMS = ("get", "pop", "popleft", "setdefault", "values", "items", "copy")
 
 
@@ -185,6 +187,50 @@ def changes_to_original(file: File, value: cst.BaseExpression) -> Iterator[Chang
     for change in _changes_after(file, value):
         if any(_holder(facts, way) in holders for way in _ways(file, value, change)):
             yield change
+
+
+def _kept_as(facts: Facts, mentions: list[cst.Name]) -> set[str]:
+    """The attributes in which the project's callees may keep these variables, or a piece of one."""
+    index, attributes, pending = facts.index, set(), list(mentions)
+    for name in pending:
+        piece = index.climb(name, cst.Attribute, cst.Subscript)
+        if index.field(name) in ("attr", "keyword") or not _is_let_go(facts, piece):
+            continue
+        whole = index.climb(outermost(facts, piece), *CONTAINERS)
+        match facts.parameters.get(whole) or facts.variadic.get(whole):
+            case cst.Param(name=inner):
+                pending += (
+                    n for n in index.named(index.scope(inner), inner.value) if n not in pending
+                )
+            case cst.AnnAssign(target=cst.Name(value=field)):
+                attributes.add(field)
+        match None if name in mentions else index.parent(whole):
+            case (
+                cst.Assign(targets=[cst.AssignTarget(target=place), *_])
+                | cst.AnnAssign(target=place)
+            ):
+                kept = place.value if isinstance(place, cst.Subscript) else place
+            case cst.Arg() if (call := index.call_taking(whole)) and method_name(call) == "append":
+                kept = receiver(call)
+            case _:
+                continue
+        if isinstance(kept, cst.Attribute):
+            attributes.add(kept.attr.value)
+    return attributes
+
+
+def change_by_keeper(file: File, copied: cst.Name, mentions: list[cst.Name]) -> Change | None:
+    """A later change through an object of the project's own that these mentions are given to."""
+    facts = file.facts
+    attributes = _kept_as(facts, mentions)
+    for change in _changes_after(file, copied) if attributes else ():
+        # A change to the keeper's own list is none to what the list holds.
+        steps = (
+            s for s in change.steps if s is not change.site or holds_repeated(facts.type_of(s))
+        )
+        if any(isinstance(s, cst.Attribute) and _holder(facts, s) in attributes for s in steps):
+            return change
+    return None
 
 
 def changes_to_copy(file: File, value: cst.BaseExpression) -> Iterator[Change]:

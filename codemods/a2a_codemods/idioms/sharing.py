@@ -4,19 +4,19 @@ from itertools import takewhile
 
 import libcst as cst
 
-from a2a_codemods.analysis.syntax import (
-    base_of,
-    method_name,
-    path_of,
-)
-from a2a_codemods.analysis.uses import compared_with
+from a2a_codemods.analysis.escapes import with_their_fields
+from a2a_codemods.analysis.syntax import base_of, path_of
+from a2a_codemods.analysis.uses import Use, compared_with, outermost, use_of
 from a2a_codemods.analysis.values import sdk_names
-from a2a_codemods.idioms.aliases import changes_to_copy
+from a2a_codemods.idioms.aliases import CONTAINERS, change_by_keeper, changes_to_copy
 from a2a_codemods.idioms.fields import holds_repeated
 from a2a_codemods.idioms.locations import is_copied
 from a2a_codemods.idioms.mutations import Changes, in_place_changes, live_mentions
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.sdk import changes
+
+# How many calls deep an object is followed before it is taken to be kept.
+_DEPTH = 3
 
 
 def is_shared_later(file: File, variable: cst.Name, location: str | None, changed: Changes) -> bool:
@@ -28,8 +28,9 @@ def is_shared_later(file: File, variable: cst.Name, location: str | None, change
         return True
     if location and any(_is_piece_kept(file, name) for name in live):
         return True
-    is_handed_out = any(_is_handed_out(file, name) for name in live)
-    if location and is_handed_out and not changed.classes.isdisjoint(file.facts.classes(variable)):
+    if location and any(_is_handed_out(file, name, changed) for name in live):
+        return True
+    if change_by_keeper(file, variable, live):
         return True
     # Putting the variable into yet another message is no reason to look at the copy.
     reads = [index.order(name) for name in live if name not in file.facts.slots]
@@ -42,13 +43,29 @@ def is_shared_later(file: File, variable: cst.Name, location: str | None, change
     return any(path.startswith((f"{container}.", f"{container}[")) for path in paths)
 
 
-def _is_handed_out(file: File, name: cst.Name) -> bool:
-    """Whether the object is returned, or kept somewhere that takes no copy of it."""
-    whole = file.index.climb(name, cst.Element, cst.Tuple, cst.List, cst.DictElement, cst.Dict)
-    call = file.index.call_taking(whole)
-    is_kept = call is not None and method_name(call) in ("append", "insert", "setdefault")
-    is_given = isinstance(file.index.parent(whole), cst.Return | cst.Yield | cst.Assign)
-    return (is_kept or is_given) and not is_copied(file, name) and name not in file.facts.slots
+def _is_handed_out(file: File, name: cst.Name, changed: Changes, depth: int = 0) -> bool:
+    """Whether the object, or a piece of it, goes uncopied to where it may be changed."""
+    facts, index = file.facts, file.index
+    piece = index.climb(name, cst.Attribute, cst.Subscript)
+    type_ = facts.type_of(piece)
+    if holds_repeated(type_):
+        classes = facts.classes(name) | sdk_names(facts.iterate(type_))
+    else:
+        classes = {*filter(changes.is_message, facts.classes(piece))}
+    if use_of(facts, piece) not in (Use.PASSED_ON, Use.DEFAULTED) or is_copied(file, piece):
+        return False
+    whole = index.climb(outermost(facts, piece), *CONTAINERS)
+    if whole in facts.slots or changed.classes.isdisjoint(with_their_fields(facts, classes)):
+        return False
+    parameter = facts.parameters.get(name)
+    if not isinstance(parameter, cst.Param) or depth == _DEPTH:
+        return True
+    inside = index.named(index.scope(parameter), parameter.name.value)
+    return any(
+        _is_handed_out(file, each, changed, depth + 1)
+        for each in inside
+        if index.field(each) not in ("name", "attr", "keyword")
+    )
 
 
 def _is_piece_kept(file: File, name: cst.Name) -> bool:

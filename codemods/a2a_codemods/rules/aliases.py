@@ -16,6 +16,7 @@ from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import boxes, sdk_names
 from a2a_codemods.idioms.aliases import (
     Change,
+    change_by_keeper,
     changed_inside,
     changes_to_copy,
     changes_to_original,
@@ -122,6 +123,7 @@ def _is_kept(file: File, node: cst.CSTNode) -> bool:
             cst.Element,
             cst.StarredElement,
             cst.List,
+            cst.Tuple,
             cst.BinaryOperation,
             cst.BooleanOperation,
             cst.IfExp,
@@ -144,13 +146,25 @@ def _missed_change(file: File, value: cst.BaseExpression) -> Change | None:
         return None
     if isinstance(value, cst.Name):
         made = changes_to_original(file, value)
-        return next((change for change in made if _is_missed(file, value, change)), None)
+        missed = next((change for change in made if _is_missed(file, value, change)), None)
+        return missed or change_by_keeper(file, value, _mentions_so_far(file, value))
     if value in file.settled:
         return None
     # A change to the copy matters only if something still holds the original.
     is_held = any(isinstance(step, cst.Attribute) and step.attr.value != "root" for step in steps)
     to_copy = changes_to_copy(file, value) if is_held and method_name(value) != "pop" else ()
     return next(chain(changes_to_original(file, value), to_copy), None)
+
+
+def _mentions_so_far(file: File, variable: cst.Name) -> list[cst.Name]:
+    """The other mentions of this object that come too early to be pointed at its copy."""
+    index, line = file.index, file.index.statement(variable)
+    return [
+        name
+        for name in index.named(index.scope(variable), variable.value)
+        if name is not variable and index.order(name) <= index.end(line)
+        if index.statement(name) is line or variable in live_mentions(file, name)
+    ]
 
 
 def _is_missed(file: File, variable: cst.Name, change: Change) -> bool:
