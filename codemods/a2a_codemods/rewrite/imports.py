@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import libcst as cst
 
 from a2a_codemods.analysis.bindings import imported_module
-from a2a_codemods.analysis.syntax import Node, children, code_fields, find, text_of
+from a2a_codemods.analysis.syntax import Node, children, code_fields, find, path_of, text_of, walk
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.rewrite import comments
 from a2a_codemods.rewrite.file import File
@@ -66,6 +66,14 @@ def _used_names(tree: cst.Module) -> set[str]:
             elif type(child) not in (cst.Import, cst.ImportFrom):
                 pending.append(child)
     return used
+
+
+def _dotted_paths(tree: cst.Module) -> set[str]:
+    """Each `a.b.c` that is spelled outside the imports, and its `a.b`."""
+    imported = {a for alias in find(tree, cst.ImportAlias) for a in find(alias, cst.Attribute)}
+    sources = (line.module for line in find(tree, cst.ImportFrom) if line.module)
+    imported.update(a for source in sources for a in walk(source) if type(a) is cst.Attribute)
+    return {path_of(a) or "" for a in find(tree, cst.Attribute) if a not in imported}
 
 
 def _assigns_all(node: cst.CSTNode) -> bool:
@@ -158,11 +166,37 @@ class _Plan:
                 self.todos[binding.line].append(f"{module}.{name}" if name else module)
         elif is_obsolete:
             self.removed.add(binding.alias)
+        elif is_broken(module, name) and not name:
+            self._review_lost_module(binding, is_exported=is_exported or bool(is_silenced))
         elif is_broken(module, name):
-            is_needed = local in self.used or is_exported or bool(is_silenced) or not name
+            is_needed = local in self.used or is_exported or bool(is_silenced)
             self._relocate(binding, is_needed=is_needed)
             if is_silenced and local not in self.used:
                 self.unused.update(w for w in self.added[binding.line] if w.local == local)
+
+    def _review_lost_module(self, binding: Binding, *, is_exported: bool) -> None:
+        """`import a2a.x` goes with its last use, but may have loaded others that are used."""
+        module, _, local = binding.imported
+        is_aliased, paths = bool(binding.alias.asname), _dotted_paths(self.tree)
+        is_used = local in self.used if is_aliased else module in paths
+        # One that was never used may be there to see whether the SDK is installed.
+        was_used = is_aliased or module in _dotted_paths(self.file.module.tree)
+        is_probe = self.file.index.enclosing(binding.line, cst.Try) and (is_aliased or not was_used)
+        if is_used or is_exported or is_probe:
+            self.todos[binding.line].append(module)
+            return
+        self.removed.add(binding.alias)
+        loaded = {
+            b.imported.module
+            for b in self.names.bindings
+            if b.imported.local == local and b.scope is binding.scope and not b.for_type_checking
+        } - {module}
+        for needed in sorted(paths.intersection(NEW.modules), reverse=True):
+            if not is_aliased and not any(
+                f"{each}.".startswith(f"{needed}.") and each in NEW.modules for each in loaded
+            ):
+                loaded.add(needed)
+                self.added[binding.line].append(Import(needed, None, needed))
 
     def _review_star(self, star: cst.ImportStar) -> None:
         """The names that the module itself took from it are imported one by one."""
