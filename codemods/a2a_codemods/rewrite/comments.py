@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import dropwhile, takewhile
 from typing import TYPE_CHECKING, Any
 
 import libcst as cst
@@ -58,6 +59,25 @@ def _lost_comments(
         return []
     kept = "".join(map(file.raw, results))
     return [comment for comment in found if comment not in kept]
+
+
+def put_before(new: Sequence[Any], statements: Sequence[Any]) -> list[cst.CSTNode]:
+    """New statements go below the blank lines that set these off from what is above."""
+    if (
+        not new
+        or not statements
+        or not all(hasattr(s[0], "leading_lines") for s in (new, statements))
+    ):
+        return [*new, *statements]
+    above = statements[0].leading_lines
+    gap = list(takewhile(lambda line: not _has_comment(line), above))
+    own = dropwhile(lambda line: gap and not _has_comment(line), new[0].leading_lines)
+    return [
+        new[0].with_changes(leading_lines=[*gap, *own]),
+        *new[1:],
+        statements[0].with_changes(leading_lines=above[len(gap) :]),
+        *statements[1:],
+    ]
 
 
 def rebuild(node: Node, changes: Mapping[str, Any]) -> Node:

@@ -163,7 +163,7 @@ def reorder(node: cst.IndentedBlock | cst.Module, file: File) -> cst.CSTNode | N
         result
         for line in node.body
         if line not in moved
-        for result in (*before.get(line, ()), *file.rewrite(line))
+        for result in comments.put_before(before.get(line, []), file.rewrite(line))
     ]
     return comments.rebuild(node, {"body": body})
 
