@@ -42,12 +42,19 @@ def note_if_auth_is_asked(file: File, read: cst.CSTNode) -> None:
         file.differs(read, "an `auth-required` update never counts as final now")
 
 
+def is_auth_final(file: File, read: cst.CSTNode) -> bool:
+    """Whether `auth-required` updates were all final. The read is marked if that is not known."""
+    if file.job.derive(_auth_flags) == {"True"}:
+        return True
+    note_if_auth_is_asked(file, read)
+    return False
+
+
 def final_states(file: File, read: cst.CSTNode) -> str:
     """The states whose updates were final, for this read of the flag."""
     states = file.support("FINAL_STATES")
-    if file.job.derive(_auth_flags) == {"True"}:
+    if is_auth_final(file, read):
         return f"{{*{states}, {file.sdk('TaskState')}.TASK_STATE_AUTH_REQUIRED}}"
-    note_if_auth_is_asked(file, read)
     return states
 
 
@@ -110,7 +117,7 @@ def note_lost_flag(
         file.differs(call, f"a stream ends when the executor returns, not at `{going_on[0]}`")
     elif not final or is_name(final, "False"):
         # Leaving the flag out is common, and matters only to code that goes on to read it.
-        is_read = file.job.derive(_reads_final)
+        is_read = file.job.derive(reads_final)
         if "input-required" in states and (final or is_read):
             file.differs(call, "`input-required` is now always final, and ends the stream")
         elif final and is_read and (ending or not states):
@@ -119,7 +126,7 @@ def note_lost_flag(
         file.differs(call, STATE_DECIDES)
 
 
-def _reads_final(job: Job) -> bool:
+def reads_final(job: Job) -> bool:
     facts = job.facts
     accesses = (field_access(facts, node) for node in facts.everywhere(cst.Attribute))
     return (

@@ -13,6 +13,7 @@ from a2a_codemods.analysis import wire
 from a2a_codemods.analysis.facts import Facts, Request
 from a2a_codemods.analysis.syntax import argument, keyed_values, method_name
 from a2a_codemods.analysis.values import Wire, boxes, has, pick
+from a2a_codemods.idioms.finality import is_auth_final, reads_final
 from a2a_codemods.raw.plan import Client, Plan
 from a2a_codemods.rewrite.file import File
 from a2a_translator import vocabulary
@@ -43,7 +44,8 @@ def convert(plan: Plan) -> None:
             _wrap(plan, sides, node, sorted(names))
         for node, calls in parsed.items():
             sides = {plan.client(call).reads for call in calls}
-            _wrap(plan, sides, node, reply_converters(plan.facts, calls))
+            streams = any(op.streams for c in calls for op in plan.facts.requests[c].operations)
+            _wrap(plan, sides, node, reply_converters(plan.facts, calls), streams=streams)
         plan.settle()
 
 
@@ -64,15 +66,24 @@ def _refuse_if_parsed_unseen(plan: Plan, call: cst.Call) -> None:
                 plan.refuse([client], f"{plan.quote(other)} could not be traced to its request")
 
 
-def _wrap(plan: Plan, sides: set[Client], node: cst.BaseExpression, names: list[str]) -> None:
+def _wrap(
+    plan: Plan,
+    sides: set[Client],
+    node: cst.BaseExpression,
+    names: list[str],
+    *,
+    streams: bool = False,
+) -> None:
     if any(map(plan.is_converted, sides)):
         plan.refuse(sides, "it shares code with a client whose JSON is converted")
         plan.settle()
-        edit = functools.partial(_wrapped, node=node, names=names)
+        edit = functools.partial(_wrapped, node=node, names=names, streams=streams)
         plan.edit({side.whole for side in sides}, node, edit)
 
 
-def _wrapped(file: File, node: cst.BaseExpression, names: list[str]) -> str:
+def _wrapped(file: File, node: cst.BaseExpression, names: list[str], streams: bool) -> str:
+    if streams and file.job.derive(reads_final) and is_auth_final(file, node):
+        names = [*names, "final_at_auth"]
     code = file.rest(node)
     for name in names:
         code = f"{file.support(name)}({code})"

@@ -10,7 +10,7 @@ from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.syntax import items_of, text_of
 from a2a_codemods.analysis.uses import compared_with, is_logged, is_shown, is_tested
 from a2a_codemods.analysis.values import Wire, pick
-from a2a_codemods.idioms.finality import note_if_auth_is_asked
+from a2a_codemods.idioms.finality import is_auth_final
 from a2a_codemods.raw.plan import Edit
 from a2a_codemods.raw.reads import KeyRead
 from a2a_codemods.rewrite.file import File
@@ -127,8 +127,8 @@ class Reading:
         return (read.node, self._file) if read.key == "file" and is_part else None
 
     def _final(self, file: File) -> str:
-        note_if_auth_is_asked(file, self.read.node)
-        return f"{file.support('is_final')}({file.code(self.read.owner)})"
+        also = [file.text("auth-required")] if is_auth_final(file, self.read.node) else []
+        return file.call(file.support("is_final"), file.code(self.read.owner), *also)
 
     def _is(self, file: File, kind: str) -> str:
         return f"{file.support('kind_of')}({file.code(self.read.owner)}) == {file.text(kind)}"

@@ -46,9 +46,9 @@ def short_name(name: Any) -> Any:
     return "unknown" if short == "unspecified" else short
 
 
-def is_final(event: dict[str, Any]) -> bool:
+def is_final(event: dict[str, Any], *also: str) -> bool:
     """Whether this is the status update with which the agent ends its stream."""
-    final = {"completed", "canceled", "failed", "rejected", "input-required"}
+    final = {"completed", "canceled", "failed", "rejected", "input-required", *also}
     return kind_of(event) == "status-update" and short_name(event["status"].get("state")) in final
 
 

@@ -32,6 +32,14 @@ def v03_reply(reply: Any) -> Any:
     return reply
 
 
+def final_at_auth(reply: Any) -> Any:
+    """A 0.3 reply, in which an update that asks for authentication is marked as final."""
+    event = reply.get("result", reply.get("statusUpdate")) if isinstance(reply, dict) else None
+    if isinstance(event, dict) and "status" in event and is_final(event, "auth-required"):
+        event["final"] = True
+    return reply
+
+
 def _in_order(members: dict[str, Any]) -> dict[str, Any]:
     """The order in which 0.3 Python agents wrote an object's members."""
     return dict(sorted(members.items()))
