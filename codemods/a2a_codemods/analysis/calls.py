@@ -24,6 +24,7 @@ from a2a_codemods.analysis.syntax import (
     text_of,
 )
 from a2a_codemods.analysis.values import (
+    COMMAND_CONTEXT,
     DECLARED,
     FOREIGN,
     GIVEN,
@@ -97,7 +98,11 @@ class Calls:
         """The type of a call whose function and arguments have been evaluated."""
         callee = self.facts.type_of(call.func)
         self.facts.unfollowed.discard(call)
-        found = [self._call(value, call) for value in callee]
+        # The last SDK class decides its arguments' slots, so that must not vary from run to run.
+        ordered = (
+            sorted(callee, key=lambda v: getattr(v, "name", "")) if len(callee) > 1 else callee
+        )
+        found = [self._call(value, call) for value in ordered]
         if name := method_name(call):
             owner = receiver(call)
             if self.facts.calls(owner, "super"):
@@ -131,6 +136,8 @@ class Calls:
         self.apply(
             only(*pick(given, Function), *boxes(given, "getter")), [self.facts.iterate(given)]
         )
+        if shared := argument(call, None, "obj"):
+            self.facts.store(COMMAND_CONTEXT, None, self.facts.type_of(shared))
         if not self.library.follows(call):
             call_back(self.facts, self.members, self.apply, call)
             self.facts.unfollowed.add(call)

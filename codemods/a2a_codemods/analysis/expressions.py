@@ -19,6 +19,7 @@ from a2a_codemods.analysis.syntax import children, key_of, path_of, raw_text, te
 from a2a_codemods.analysis.values import (
     ATTRIBUTES,
     BOOL,
+    COMMAND_CONTEXT,
     FLOAT,
     FRACTION,
     KEYS,
@@ -292,6 +293,8 @@ class Expressions:
                     self.facts.write(holder.scope, ATTRIBUTES, only(Plain(name)))
             elif isinstance(holder, Mock):
                 self.facts.write(holder, name, type_)
+            elif name == "obj" and holder == COMMAND_CONTEXT:
+                self.facts.store(COMMAND_CONTEXT, None, type_)
             elif isinstance(holder, Module) and holder.path in self.facts.modules:
                 self.facts.write(self.facts.modules[holder.path].scope, name, type_)
         mocks.note_assignment(self.facts, target, type_)

@@ -18,6 +18,7 @@ from a2a_codemods.analysis.syntax import (
 from a2a_codemods.analysis.values import (
     ATTRIBUTES,
     BOOL,
+    COMMAND_CONTEXT,
     FLOAT,
     FOREIGN,
     FRACTION,
@@ -142,6 +143,8 @@ class Library:
                 return only(Box("getter", call))
             case "logging.basicConfig" | "logging.StreamHandler":
                 facts.prints_its_log |= facts.external(argument(call, 0, "stream")) == "sys.stdout"
+            case "click.get_current_context":
+                return only(COMMAND_CONTEXT)
             case "collections.namedtuple":
                 return only(Box("namedtuple", call))
             case "contextvars.ContextVar":
@@ -367,6 +370,9 @@ class Library:
         match name:
             case "append" | "appendleft" | "add" | "insert" | "put" | "put_nowait" if writable:
                 facts.store(box, None, last)
+            case "ensure_object" | "find_object" if box == COMMAND_CONTEXT:
+                facts.store(box, None, self._default_value(call, last))
+                return facts.load(box)
             case "set_result":
                 facts.store(box, None, last)
             case "add_done_callback":

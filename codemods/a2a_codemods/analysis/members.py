@@ -117,6 +117,8 @@ class Members:
                 return only(Box("adder", value)) if self._is_passed(node) else UNKNOWN
             case Box("raised") if name in ("value", "exception"):
                 return self.facts.load(value)
+            case Box("context"):
+                return self.facts.load(value) if name == "obj" else FOREIGN
             case Wire():
                 return wire.attribute(value, name)
             case Unread():

@@ -18,7 +18,18 @@ from a2a_codemods.analysis.syntax import (
     receiver,
     text_of,
 )
-from a2a_codemods.analysis.values import Class, Function, Mock, Sdk, SdkName, pick, sdk_names
+from a2a_codemods.analysis.values import (
+    DECLARED,
+    Class,
+    Function,
+    Instance,
+    Mock,
+    Sdk,
+    SdkName,
+    has,
+    pick,
+    sdk_names,
+)
 from a2a_codemods.sdk import changes
 
 _CLIENT_MAKERS = ("A2AClient", "ClientConfig", "JsonRpcTransport")
@@ -76,15 +87,40 @@ def request_context(facts: Facts, node: cst.CSTNode) -> str | None:
     return None
 
 
+def _routes(function: cst.FunctionDef) -> list[cst.Call]:
+    decorators = (d.decorator for d in function.decorators if isinstance(d.decorator, cst.Call))
+    return [
+        call
+        for call in decorators
+        if method_name(call) in _ROUTE_DECORATORS
+        and (path := text_of(argument(call, 0, "path"))) is not None
+        and (path.startswith("/") or not path)
+    ]
+
+
+def responder(facts: Facts, node: cst.CSTNode) -> cst.FunctionDef | None:
+    """The route that returns this value, alone or in a literal, with no model to write it."""
+    index = facts.index
+    parent, field, _ = index.places[node]
+    if type(parent) in (cst.Element, cst.DictElement):
+        return responder(facts, index.parent(parent))
+    if type(parent) in (cst.ListComp, cst.DictComp) and field in ("elt", "value"):
+        return responder(facts, parent)
+    if type(parent) is not cst.Return:
+        return None
+    function = cst.ensure_type(index.scope(parent), cst.FunctionDef)
+    if not (routes := _routes(function)):
+        return None
+    models = (argument(route, None, "response_model") for route in routes)
+    declared = facts.contents(facts.read(facts.scopes[function], DECLARED))
+    has_model = has(declared, Sdk, Instance) or any(m and not is_name(m, "None") for m in models)
+    return None if has_model else function
+
+
 def is_endpoint(facts: Facts, function: cst.FunctionDef) -> bool:
     """Whether FastAPI fills this function's parameters from a request."""
     index = facts.index
-    decorators = (d.decorator for d in function.decorators if isinstance(d.decorator, cst.Call))
-    if any(
-        method_name(call) in _ROUTE_DECORATORS
-        and (text_of(argument(call, 0, "path")) or "").startswith("/")
-        for call in decorators
-    ):
+    if _routes(function):
         return True
     modules = facts.modules.values()
     for name in (n for m in modules for n in index.named(m.tree, function.name.value)):

@@ -17,6 +17,7 @@ from a2a_codemods.analysis.records import instance
 from a2a_codemods.analysis.syntax import find, key_of, parameters_of, path_of, text_of
 from a2a_codemods.analysis.values import (
     BASES,
+    COMMAND_CONTEXT,
     DECLARED,
     GIVEN,
     KEYS,
@@ -372,7 +373,7 @@ class Statements(Expressions):
                 declared |= inherited[position]
             given = self.facts.read(parameter, GIVEN) | self._fixture(name)
             type_ = refine(declared, given) | self.facts.widened.get(parameter.name, UNKNOWN)
-            self.bind(name, type_)
+            self.bind(name, type_ if position else type_ | self._from_command(parameter))
         for kind, rest in (("list", node.params.star_arg), ("dict", node.params.star_kwarg)):
             if isinstance(rest, cst.Param):
                 box = self.facts.box(kind, rest, self.facts.read(rest, DECLARED))
@@ -385,6 +386,20 @@ class Statements(Expressions):
                 if signature := OLD[base].methods.get(node.name.value):
                     return [sdk_type(self.facts, p.type) for p in signature.parameters.values()]
         return []
+
+    def _from_command(self, first: cst.Param) -> Type:
+        """What click or typer passes for a command's first parameter."""
+        if not self.scope.decorators:
+            return UNKNOWN
+        if "pass_obj" in self.scope.decorators:
+            return self.facts.load(COMMAND_CONTEXT)
+        declared = path_of(first.annotation.annotation) if first.annotation else None
+        is_typed = declared in ("typer.Context", "click.Context")
+        return (
+            only(COMMAND_CONTEXT)
+            if is_typed or "pass_context" in self.scope.decorators
+            else UNKNOWN
+        )
 
     def _fixture(self, name: str) -> Type:
         """What pytest passes for a parameter of this name."""

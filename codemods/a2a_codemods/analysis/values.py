@@ -215,6 +215,9 @@ NOT_JSON_CLASSES = {
 # Annotated `Any`, so there may be callers with anything at all.
 ANYTHING = only(Plain("any"))
 
+# The context of a click or typer command. It holds the `obj` that all commands share.
+COMMAND_CONTEXT = Box("context", "command")
+
 # Keys of a box's cells, beside its string keys and tuple positions.
 ITEMS = ("items",)
 KEYS = ("keys",)

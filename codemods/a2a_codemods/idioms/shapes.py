@@ -2,7 +2,7 @@
 
 import libcst as cst
 
-from a2a_codemods.analysis.records import record_fields
+from a2a_codemods.analysis.records import is_pydantic, record_fields
 from a2a_codemods.analysis.syntax import keyed_values
 from a2a_codemods.analysis.values import (
     ITEMS,
@@ -38,11 +38,14 @@ class Unconvertible(Exception):
 class Shapes:
     """Finds the shapes of values that are printed or, with `as_json`, written as JSON."""
 
-    def __init__(self, file: File, *, as_json: bool, shows_models: bool) -> None:
+    def __init__(
+        self, file: File, *, as_json: bool, shows_models: bool, skips_pydantic: bool = False
+    ) -> None:
         self.file = file
         self.facts = file.facts
         self.as_json = as_json
         self.shows_models = shows_models
+        self.skips_pydantic = skips_pydantic
         self._open: set[Type] = set()
         self._known: dict[Type, str | None] = {}
 
@@ -127,6 +130,8 @@ class Shapes:
         for record in pick(type_, Instance):
             ancestry = self.facts.ancestry(record.scope)
             if any(name in scope.names for scope in ancestry for name in _OWN_FORMATS):
+                continue
+            if self.skips_pydantic and is_pydantic(self.facts, record.scope):
                 continue
             fields = record_fields(self.facts, record.scope).items()
             pairs = [

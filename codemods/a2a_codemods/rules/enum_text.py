@@ -42,6 +42,7 @@ from a2a_codemods.analysis.values import (
     pick,
 )
 from a2a_codemods.idioms.enums import constant_value, enum_function, int_enum, is_ambiguous
+from a2a_codemods.idioms.motion import is_repeatable
 from a2a_codemods.idioms.output import is_stored_as_text, printed_boxes
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
@@ -98,6 +99,8 @@ def value_or_name(node: cst.Attribute, file: File) -> str | None:
         )
     if not has(type_, Instance) and type_.isdisjoint(FOREIGN | ANYTHING):
         return text
+    if not is_repeatable(node.value):
+        return f"{enum_function(file, enum, 'shown_{}')}({file.code(node.value)}).{node.attr.value}"
     owner = file.operand(node.value)
     return f"{text} if isinstance({owner}, int) else {owner}.{node.attr.value}"
 

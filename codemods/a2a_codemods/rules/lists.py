@@ -2,6 +2,7 @@ import libcst as cst
 
 from a2a_codemods.analysis.facts import Slot
 from a2a_codemods.analysis.fields import field_access
+from a2a_codemods.analysis.servers import responder
 from a2a_codemods.analysis.syntax import method_name
 from a2a_codemods.analysis.uses import (
     Use,
@@ -129,8 +130,10 @@ def _is_held_for_json(file: File, node: cst.CSTNode) -> bool:
 def _written_as_json(job: Job) -> Type:
     facts = job.facts
     values = (arg.value for arg in facts.everywhere(cst.Arg))
-    held = (facts.type_of(value) for value in values if is_serialized(facts, value))
-    return facts.contents(union(held))
+    written = [value for value in values if is_serialized(facts, value)]
+    results = (each.value for each in facts.everywhere(cst.Return) if each.value)
+    written += [value for value in results if responder(facts, value)]
+    return facts.contents(union(map(facts.type_of, written)))
 
 
 @RULE.on(cst.Call)

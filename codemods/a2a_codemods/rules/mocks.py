@@ -1,6 +1,10 @@
+from collections import defaultdict
+
 import libcst as cst
 
 from a2a_codemods.analysis import mocks
+from a2a_codemods.analysis.facts import Facts
+from a2a_codemods.analysis.fields import field_access
 from a2a_codemods.analysis.members import external_member
 from a2a_codemods.analysis.syntax import (
     argument,
@@ -9,6 +13,7 @@ from a2a_codemods.analysis.syntax import (
     name_arguments,
     text_of,
 )
+from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import (
     STANDS_FOR,
     Box,
@@ -18,6 +23,7 @@ from a2a_codemods.analysis.values import (
     Module,
     SdkName,
     Type,
+    has,
     only,
     pick,
     sdk_names,
@@ -28,6 +34,7 @@ from a2a_codemods.idioms.old_json import parse_old_json
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.imports import is_broken
+from a2a_codemods.rewrite.job import Job
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.sdk import changes
 from a2a_codemods.sdk.facts import NEW, OLD
@@ -93,13 +100,78 @@ def mocked_model(node: cst.Call, file: File) -> str | None:
         }
         if values:
             return as_constructor(file, node, model, values)
-        if model == "AgentCard":
-            # Its URL, transport and version are read from its first interface.
-            return f"{file.sdk(model)}(supported_interfaces=[{file.sdk('AgentInterface')}()])"
-        return f"{file.sdk(changes.successor(model) or model)}()"
+        return _empty(file, model)
     if spec := min((name for name in specs if OLD[name].kind == "model"), default=None):
         file.manual(node, f"this mock imitates the 0.3 {spec}; use a real 1.x object")
+    elif specs:
+        return _with_real_members(file, node)
     return None
+
+
+def _empty(file: File, model: str) -> str:
+    if model == "AgentCard":
+        # Its URL, transport and version are read from its first interface.
+        return f"{file.sdk(model)}(supported_interfaces=[{file.sdk('AgentInterface')}()])"
+    return f"{file.sdk(changes.successor(model) or model)}()"
+
+
+def _with_real_members(file: File, node: cst.Call) -> str | None:
+    """`context.message.parts = ...` fills in a mock that the mock `context` made by itself."""
+    arguments = Arguments(file, node, [])
+    members = file.job.derive(_filled_members).get(Mock(node), {})
+    missing = {name: model for name, model in members.items() if name not in keyed_values(node)}
+    for name, model in missing.items():
+        arguments.put(name, _empty(file, model))
+    return arguments.render() if missing else None
+
+
+def _filled_members(job: Job) -> dict[Mock, dict[str, str]]:
+    """Each mock's members that are messages, and are written into with none put there first."""
+    facts, found = job.facts, defaultdict[Mock, dict[str, str]](dict)
+    for node in facts.everywhere(cst.Attribute):
+        if model := _filled_model(facts, node):
+            for mock in pick(facts.type_of(node.value), Mock):
+                if not _is_assigned_beside(facts, node, mock):
+                    found[mock][node.attr.value] = model
+    return found
+
+
+def _filled_model(facts: Facts, node: cst.Attribute) -> str | None:
+    """The message that `mock.member` is, in `mock.member.field = value`."""
+    if not has(facts.type_of(node.value), Mock) or not (access := field_access(facts, node)):
+        return None
+    if changes.is_message(access.owner) or not changes.is_message(access.old.bare_type):
+        return None
+    target = facts.index.climb(node, cst.Attribute, cst.Subscript)
+    return access.old.bare_type if target is not node and is_written(facts, target) else None
+
+
+def _is_assigned_beside(facts: Facts, member: cst.Attribute, mock: Mock) -> bool:
+    """Whether the member is given a value where the mock is made, or earlier where it is used."""
+    index = facts.index
+    made, used, name = index.scope(mock.node), index.scope(member), member.attr.value
+    names = [n for n in index.named(used, name) if index.order(n) < index.order(member)]
+    names += [n for n in index.named(made, name) if made is not used and index.scope(n) is made]
+    return any(
+        isinstance(other, cst.Attribute)
+        and is_written(facts, other)
+        and mock in facts.type_of(other.value)
+        for other in map(index.parent, names)
+    )
+
+
+@RULE.on(cst.Attribute)
+def mocked_member(node: cst.Attribute, file: File) -> None:
+    """A real message has neither a mock's methods nor an item at every index."""
+    if not (model := _filled_model(file.facts, node)):
+        return
+    filled = file.job.derive(_filled_members)
+    if any(
+        node.attr.value in filled.get(m, ()) for m in pick(file.facts.type_of(node.value), Mock)
+    ):
+        target = file.index.climb(node, cst.Attribute, cst.Subscript)
+        if not field_access(file.facts, target) or file.index.find(target, cst.Subscript):
+            file.manual(node, f"`{node.attr.value}` is now a real {model}; give it real values")
 
 
 def _spread_fields(mock: cst.Call) -> cst.BaseExpression | None:

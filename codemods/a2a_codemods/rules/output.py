@@ -1,8 +1,9 @@
 import libcst as cst
 
+from a2a_codemods.analysis.servers import responder
 from a2a_codemods.analysis.syntax import argument, method_name
-from a2a_codemods.analysis.uses import SPELLED_OUT, is_serialized
-from a2a_codemods.analysis.values import Box, Function, Instance, Method, Sdk, boxes, has
+from a2a_codemods.analysis.uses import SPELLED_OUT, declared_destination, is_serialized
+from a2a_codemods.analysis.values import STR, Box, Function, Instance, Method, Sdk, boxes, has, pick
 from a2a_codemods.idioms.enums import int_enum
 from a2a_codemods.idioms.losses import is_struct_slot
 from a2a_codemods.idioms.old_json import old_model
@@ -59,11 +60,43 @@ def convert(node: cst.BaseExpression, file: File) -> str | None:
     except Unconvertible as reason:
         file.differs(node, str(reason))
         return None
-    if not shape:
-        return None
+    return _converted(file, node, shape) if shape else None
+
+
+def _converted(file: File, node: cst.BaseExpression, shape: str) -> str:
     if shape.isidentifier():
         return file.call(shape, file.rest(node))
     return file.call(file.support("converted"), file.rest(node), shape)
+
+
+@RULE.on(cst.BaseExpression)
+def response(node: cst.BaseExpression, file: File) -> str | None:
+    """FastAPI writes what a route returns as JSON, which it cannot do with a message."""
+    facts, type_ = file.facts, file.facts.type_of(node)
+    if not has(type_, Sdk, Box, Instance) or isinstance(node, SPELLED_OUT):
+        return None
+    if not (route := responder(facts, node)) or boxes(type_, "json"):
+        return None
+    is_entry = isinstance(file.index.parent(node), cst.DictElement)
+    if int_enum(type_) and (is_entry or declared_destination(facts, node) >= STR):
+        return None
+    try:
+        shape = Shapes(file, as_json=True, shows_models=True, skips_pydantic=True).of(type_)
+    except Unconvertible:
+        shape = ""
+    if shape is None:
+        return None
+    if shape and not _is_called(file, route):
+        return _converted(file, node, shape)
+    file.manual(node, "FastAPI cannot write the SDK's values in this; convert them for the reply")
+    return None
+
+
+def _is_called(file: File, function: cst.FunctionDef) -> bool:
+    """Whether the project calls a route itself, and so wants the SDK's values from it."""
+    facts, own = file.facts, file.facts.scopes[function]
+    callees = (facts.type_of(call.func) for call in facts.everywhere(cst.Call))
+    return any(each.scope is own for callee in callees for each in pick(callee, Function))
 
 
 @RULE.on(cst.Name, cst.Attribute)

@@ -15,11 +15,12 @@ from a2a_codemods.analysis.syntax import (
     method_name,
 )
 from a2a_codemods.analysis.uses import compared_with, is_written
-from a2a_codemods.analysis.values import BOOL, NONE, SdkName, boxes, pick
+from a2a_codemods.analysis.values import BOOL, NONE, Sdk, SdkName, boxes, pick
 from a2a_codemods.idioms.calls import call_arguments, call_id, construct
 from a2a_codemods.idioms.classes import negated
 from a2a_codemods.idioms.fields import assigned_field
 from a2a_codemods.idioms.losses import makes_all_its_messages
+from a2a_codemods.idioms.old_json import is_convertible
 from a2a_codemods.rewrite.arguments import Arguments
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.job import Job
@@ -188,10 +189,15 @@ def any_envelope(node: cst.Call, file: File) -> str | None:
     if not is_envelope:
         return None
     models = {OLD[cls.name].fields["params"].type for cls in pick(callee, SdkName)}
-    if len(models) > 1 and not file.facts.classes(params):
+    given = file.facts.type_of(params)
+    if len(models) == 1 or (given and all(isinstance(value, Sdk) for value in given)):
+        return file.code(params)
+    if not all(map(is_convertible, models)):
         file.manual(node, "these requests have no `params` now; build each one by its name")
         return file.raw(node)
-    return file.code(params)
+    # Only the class that is called can say which model a dict stands for.
+    file.facts.slots[params] = file.facts.slots[params]._replace(type="Any")
+    return file.call(file.support("load_request"), file.code(node.func), file.code(params))
 
 
 @RULE.on(cst.Name, cst.Attribute)

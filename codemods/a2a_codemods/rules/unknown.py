@@ -152,8 +152,8 @@ def untraced_probe(node: cst.Call, file: File) -> None:
 
 
 def _flag(file: File, owner: cst.BaseExpression, member: str) -> None:
-    name = path_of(owner) or "this"
-    file.manual(owner, f"if `{name}` is from the SDK, migrate `{member}`")
+    name = f"`{path}`" if (path := path_of(owner)) else "this value"
+    file.manual(owner, f"if {name} is from the SDK, migrate `{member}`")
 
 
 @RULE.on(cst.Attribute)

@@ -164,6 +164,14 @@ def parse_v03(model: type[BaseModel], data: Any, *card_versions: str) -> Any:
     return from_v03(model.model_validate(_as_v03_input(data)), *card_versions)
 
 
+def load_request(cls: Any, params: Any) -> Any:
+    """A request of this class, from its params, which may be a dict in the shape of A2A 0.3."""
+    if cls is SendMessageRequest:
+        return parse_v03(v03.MessageSendParams, params)
+    request = parse_v03(v03.TaskQueryParams if cls is GetTaskRequest else v03.TaskIdParams, params)
+    return request if isinstance(request, cls) else cls(id=request.id)
+
+
 def load_model(cls: Any, data: Any) -> Any:
     """`cls.model_validate(data)`, for a pydantic model or an SDK class that reads 0.3 JSON."""
     if issubclass(cls, ProtoMessage):
