@@ -53,6 +53,11 @@ def reference(node: cst.BaseExpression, file: File) -> str | None:
         return None
     if name in ("ClientEvent", "UpdateEvent"):
         return re.sub(r"Task\w*", lambda match: file.sdk(match[0]), OLD[name].type)
+    if name == "Consumer":
+        callable_, coroutine = (
+            file.imported("collections.abc", n) for n in ("Callable", "Coroutine")
+        )
+        return f"{callable_}[..., {coroutine}[object, object, object]]"
     successor = changes.successor(name)
     if not successor:
         file.manual(node, f"1.x has no {name}")
