@@ -3,6 +3,7 @@
 The programs are model-written. Only those named as marked may get a TODO.
 """
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,8 @@ SOURCES = {case.partition("\n")[0]: f"{PRELUDE}\n# {case}" for case in CASES}
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_same_output(name, tmp_path, codemod, on_old_sdk, on_new_sdk):
+    if name.endswith("(3.11)") and sys.version_info < (3, 11):
+        pytest.skip("the program needs Python 3.11")
     main = tmp_path / "main.py"
     main.write_text(SOURCES[name])
     expected = on_old_sdk(tmp_path)

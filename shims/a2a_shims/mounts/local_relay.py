@@ -11,7 +11,7 @@ from a2a_shims.mounts.addresses import is_loopback
 if TYPE_CHECKING:
     from aiohttp import web
 
-# It starts with plain text, which makes the search through a large file ten times quicker.
+# It starts with plain text, which makes the search through a large file far quicker.
 _REGISTERS_WEBHOOK: Final = re.compile(rb"ush(N|_n)otification")
 
 
