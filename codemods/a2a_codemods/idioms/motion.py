@@ -2,7 +2,7 @@
 
 import libcst as cst
 
-from a2a_codemods.analysis.syntax import find, path_of, walk
+from a2a_codemods.analysis.syntax import Index, find, path_of, walk
 from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.analysis.values import Function, pick
 from a2a_codemods.rewrite.file import File
@@ -47,7 +47,7 @@ def is_available(file: File, node: cst.BaseExpression, at: cst.CSTNode) -> bool:
         if (path := path_of(part)) and index.field(part) not in ("attr", "keyword")
     ]
     between = [other for other in walk(scope) if first <= index.order(other) <= last]
-    if any(path_of(other) in paths and _is_bound(file, other) for other in between):
+    if any(path_of(other) in paths and is_bound(file.index, other) for other in between):
         return False
     lines = (index.statement(at), index.statement(node))
     calls = [n for n in between if type(n) is cst.Call and index.statement(n) not in lines]
@@ -58,15 +58,15 @@ def _is_settled(file: File, path: cst.BaseExpression, at: cst.CSTNode) -> bool:
     """Whether a path in a nested function has its last value by `at`, in the outer one."""
     index, scope = file.index, file.index.scope(at)
     steps = {path_of(part) for part in walk(path) if index.field(part) != "attr"} - {None}
-    stores = (n for n in walk(scope) if path_of(n) in steps and _is_bound(file, n))
+    stores = (n for n in walk(scope) if path_of(n) in steps and is_bound(file.index, n))
     start = index.order(index.statement(at))
     return all(index.order(n) < start and index.scope(n) is scope for n in stores)
 
 
-def _is_bound(file: File, node: cst.CSTNode) -> bool:
+def is_bound(index: Index, node: cst.CSTNode) -> bool:
     """Whether this is given a value: as a target, within one, or by a definition or a pattern."""
-    whole = file.index.climb(node, cst.Element, cst.StarredElement, cst.Tuple, cst.List)
-    return file.index.field(whole) in ("target", "name", "rest")
+    whole = index.climb(node, cst.Element, cst.StarredElement, cst.Tuple, cst.List)
+    return index.field(whole) in ("target", "name", "rest")
 
 
 def _may_bind(file: File, call: cst.Call, paths: list[str]) -> bool:
@@ -76,7 +76,9 @@ def _may_bind(file: File, call: cst.Call, paths: list[str]) -> bool:
         body = function.scope.node
         if any(item.name.value in paths for item in index.find(body, cst.NameItem)):
             return True
-        if any(path_of(n) in paths and _is_bound(file, n) for n in index.find(body, cst.Attribute)):
+        if any(
+            path_of(n) in paths and is_bound(file.index, n) for n in index.find(body, cst.Attribute)
+        ):
             return True
     return False
 

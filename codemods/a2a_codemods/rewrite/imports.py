@@ -56,7 +56,7 @@ def _used_names(tree: cst.Module) -> set[str]:
     used: set[str] = set()
     pending: list[cst.CSTNode] = [tree]
     for node in pending:
-        if type(node) is cst.Annotation or (type(node) is cst.Assign and _assigns_all(node)):
+        if type(node) is cst.Annotation or (type(node) is cst.Assign and assigns_all(node)):
             for string in find(node, cst.SimpleString):
                 used.update(_IDENTIFIER.findall(text_of(string) or ""))
         for field, child in children(node):
@@ -76,7 +76,7 @@ def _dotted_paths(tree: cst.Module) -> set[str]:
     return {path_of(a) or "" for a in find(tree, cst.Attribute) if a not in imported}
 
 
-def _assigns_all(node: cst.CSTNode) -> bool:
+def assigns_all(node: cst.CSTNode) -> bool:
     match node:
         case cst.Assign(targets=[cst.AssignTarget(target=cst.Name(value="__all__"))]):
             return True

@@ -6,6 +6,7 @@ import libcst as cst
 from a2a_codemods.analysis.facts import Facts
 from a2a_codemods.analysis.origins import reaching_stores
 from a2a_codemods.analysis.syntax import Index
+from a2a_codemods.idioms.motion import is_bound
 from a2a_codemods.rewrite.file import File
 from a2a_codemods.rewrite.rule import Rule
 
@@ -28,7 +29,6 @@ RULE = Rule(
 )
 
 _RUN_LATER = (cst.FunctionDef, cst.ClassDef, cst.Lambda, cst.GeneratorExp)
-_TARGET_PARTS = (cst.Element, cst.StarredElement, cst.Tuple, cst.List)
 
 
 class _Renamer(cst.CSTTransformer):
@@ -89,7 +89,7 @@ def _is_idle(file: File, line: cst.BaseStatement, within: cst.IndentedBlock) -> 
 
 
 def _may_read(facts: Facts, name: cst.Name, store: cst.Name) -> bool:
-    if _is_bound(facts.index, name):
+    if is_bound(facts.index, name):
         statement = facts.index.parent(name)
         return isinstance(statement, cst.AugAssign | cst.Del)
     return store in reaching_stores(facts, name)
@@ -104,10 +104,6 @@ def _variables(index: Index, root: cst.CSTNode, spelling: str) -> list[cst.Name]
     ]
 
 
-def _is_bound(index: Index, name: cst.Name) -> bool:
-    return index.field(index.climb(name, *_TARGET_PARTS)) in ("target", "name", "rest")
-
-
 def _inlined(file: File, lines: Sequence[cst.CSTNode], *, is_first: bool) -> list[cst.CSTNode]:
     """The migrated lines after `a = b`, with `b` for `a`; none if they might then differ."""
     line, *rest = lines
@@ -117,7 +113,7 @@ def _inlined(file: File, lines: Sequence[cst.CSTNode], *, is_first: bool) -> lis
     index, body = Index(), cst.IndentedBlock([]).with_changes(body=rest)
     index.add(body)
     reads = _variables(index, body, alias)
-    if any(_is_bound(index, name) for name in (*reads, *_variables(index, body, source))):
+    if any(is_bound(index, name) for name in (*reads, *_variables(index, body, source))):
         return []
     outers = (outer for read in reads for outer in index.lineage(read))
     if any(

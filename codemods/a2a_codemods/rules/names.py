@@ -8,6 +8,7 @@ from a2a_codemods.analysis.uses import is_written
 from a2a_codemods.idioms.classes import is_handed_on, names_it_directly
 from a2a_codemods.idioms.fallbacks import fallbacks
 from a2a_codemods.rewrite.file import File
+from a2a_codemods.rewrite.imports import assigns_all
 from a2a_codemods.rewrite.rule import Rule
 from a2a_codemods.rules.helpers import STAND_INS, stand_in_for
 from a2a_codemods.sdk import changes
@@ -148,11 +149,9 @@ def exported_fallback(node: cst.Try, file: File) -> None:
 
 @RULE.on(cst.List, cst.Tuple, anywhere=True)
 def exports(node: cst.List | cst.Tuple, file: File) -> cst.CSTNode | None:
-    match file.index.parent(node):
-        case cst.Assign(targets=[cst.AssignTarget(target=cst.Name(value="__all__"))]):
-            bindings = {binding.imported.local: binding for binding in file.names.bindings}
-        case _:
-            return None
+    if not assigns_all(file.index.parent(node)):
+        return None
+    bindings = {binding.imported.local: binding for binding in file.names.bindings}
     gone = {}
     for element in node.elements:
         binding = bindings.get(local := text_of(element.value) or "")
